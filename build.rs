@@ -1,0 +1,6 @@
+//! Rebuilds the crate when a file that it embeds changes.
+
+fn main() {
+    println!("cargo::rerun-if-changed=images");
+    println!("cargo::rerun-if-changed=scenarios");
+}

@@ -1,0 +1,61 @@
+//! A `run` step as the controller's programs take it.
+
+use std::collections::BTreeMap;
+
+use base64::Engine;
+use serde::{Deserialize, Serialize};
+
+use crate::scenario::{Install, Run, Scenario};
+use crate::topology::Host;
+
+/// `Step` in images/controller/workspace.py.
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct Request {
+    pub args: Vec<String>,
+    pub files: BTreeMap<String, String>,
+    pub sources: Vec<String>,
+    pub scenario: String,
+    pub sample_vars: bool,
+    pub without: Vec<String>,
+    pub until: Option<String>,
+    pub tree: String,
+    pub collection: bool,
+    pub stock: bool,
+    pub speedups_off: Vec<String>,
+    /// From the step's `Survey`.
+    pub overrides: String,
+}
+
+impl Request {
+    pub fn new(scenario: &Scenario, run: &Run, tree: &str, stock: bool) -> Self {
+        let encode = |content| base64::engine::general_purpose::STANDARD.encode(content);
+        Self {
+            args: run.args.clone(),
+            files: run.inventory.files.iter().map(|(name, content)| (name.clone(), encode(content))).collect(),
+            sources: run.inventory.sources.clone(),
+            scenario: scenario.text.clone(),
+            sample_vars: run.sample_vars,
+            without: run.without.clone(),
+            until: run.until.clone(),
+            tree: tree.to_owned(),
+            collection: scenario.install == Install::Collection,
+            stock,
+ speedups_off: Vec::new(),
+            overrides: String::new(),
+        }
+    }
+}
+
+/// A step's inventory as Ansible reads it: the answer of images/controller/survey.py.
+#[derive(Debug, Clone, Deserialize)]
+pub(crate) struct Survey {
+    pub hosts: Vec<Host>,
+    /// The names of `hosts`, and of those that `without` took out.
+    pub everyone: Vec<String>,
+    pub groups: Vec<String>,
+    pub limit: Option<String>,
+    /// Of every host's groups and variables, in their order.
+    pub digest: String,
+    /// The blanked download checksums, as YAML.
+    pub overrides: String,
+}

@@ -1,0 +1,96 @@
+//! The command line. The doc comments here are its help.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+/// Reproduce kubespray bugs as tests, in sealed container labs.
+#[derive(Parser)]
+#[command(name = "respray", version)]
+pub(super) struct Cli {
+    /// kubespray's repository, bare or not [default: upstream, cloned into the cache]
+    #[arg(long, global = true, env = "RESPRAY_KUBESPRAY", value_name = "PATH|URL")]
+    pub kubespray: Option<String>,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Run scenarios, and compare each outcome with the expected one
+    Run(Run),
+    /// Validate scenario files; needs neither Docker nor kubespray
+    Check {
+        #[arg(required = true, value_name = "SCENARIO")]
+        scenarios: Vec<String>,
+    },
+    /// List the built-in scenarios
+    List {
+        /// As a table of scenario, report, ref and outcome
+        #[arg(long)]
+        markdown: bool,
+    },
+    /// Enter the newest lab that --keep has left
+    Shell {
+        /// A node, `controller` or `gateway`
+        #[arg(default_value = "controller")]
+        host: String,
+        /// Run this in place of a shell
+        #[arg(last = true)]
+        command: Vec<String>,
+    },
+    /// Remove kept labs and whatever an ended respray has left
+    Clean {
+        /// Also images, toolchains, clones, checkpoints and evidence
+        #[arg(long)]
+        all: bool,
+    },
+    /// Print the JSON Schema of a scenario, for editors
+    Schema,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub(super) struct Run {
+    /// Files, bundles, or names from `respray list`
+    #[arg(required = true, value_name = "SCENARIO")]
+    pub scenarios: Vec<String>,
+    /// Anything git resolves, or pull/123 [default: every `expect` entry]
+    #[arg(long = "ref", value_name = "REF")]
+    pub refs: Vec<String>,
+    /// Expect this, whatever the scenario says
+    #[arg(long, value_name = "success|NAME")]
+    pub expect: Option<String>,
+    /// Run the checkout as it stands, uncommitted edits included
+    #[arg(long)]
+    pub worktree: bool,
+    /// How many trials run at once
+    #[arg(long, short, default_value = "1", value_name = "N")]
+    pub jobs: NonZeroUsize,
+    #[command(flatten)]
+    pub manner: Manner,
+    /// Leave each lab running, for `respray shell`
+    #[arg(long)]
+    pub keep: bool,
+    /// Print one JSON object for each trial
+    #[arg(long)]
+    pub json: bool,
+    /// Also write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    /// Added to each `run` under `steps`
+    #[arg(last = true, value_name = "ANSIBLE ARGS")]
+    pub ansible_args: Vec<String>,
+}
+
+#[derive(Args, Clone, Copy)]
+pub(super) struct Manner {
+    /// Run plain Ansible, with no speed-up
+    #[arg(long)]
+    pub stock: bool,
+    /// Use no earlier checkpoint
+    #[arg(long)]
+    pub fresh: bool,
+}

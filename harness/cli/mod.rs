@@ -1,0 +1,89 @@
+//! Arguments and exit statuses.
+
+mod args;
+pub mod exit;
+mod run;
+pub(crate) mod signals;
+mod upkeep;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use tokio_util::sync::CancellationToken;
+
+use crate::cache::Cache;
+use crate::error::{Context as _, Error, Result};
+use crate::kubespray::{Repository, UPSTREAM};
+use crate::report::meter::Meter;
+use crate::trial::Runner;
+use args::{Cli, Command};
+
+/// What every command has at hand.
+struct Context {
+    kubespray: Option<String>,
+    meter: Meter,
+    interrupt: CancellationToken,
+}
+
+impl Context {
+    /// `default` is the repository unless the user names one.
+    async fn runner(&self, default: &str) -> Result<Runner> {
+        let cache = Cache::from_env()?;
+        let progress = self.meter.line("kubespray");
+        let repository = self.unless_interrupted(Repository::open(self.kubespray.as_deref().unwrap_or(default), &cache, &progress)).await?;
+        Ok(Runner::new(cache, repository, self.interrupt.clone()))
+    }
+
+    async fn unless_interrupted<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        self.interrupt.run_until_cancelled(work).await.unwrap_or(Err(Error::Interrupted))
+    }
+}
+
+pub fn main() -> ExitCode {
+    // git reads a panic's 101 and a usage error's 2 as "bad", so `probe` must end with neither.
+    let probing = std::env::args_os().skip(1).any(|word| word == "probe");
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => {
+            let _ = error.print();
+            return ExitCode::from(match error.use_stderr() {
+                false => exit::OK,
+                true if probing => exit::PROBE_ABORT,
+                true => exit::USAGE,
+            });
+        }
+    };
+    let probing = false;
+    let status = std::panic::catch_unwind(|| execute(cli)).unwrap_or_else(|_| Err(Error::Machine("this is a bug in respray".into())));
+    ExitCode::from(status.unwrap_or_else(|error| {
+        Meter::default().err(&format!("error: {error}"));
+        if probing { exit::PROBE_ABORT } else { exit::of_error(&error) }
+    }))
+}
+
+fn execute(cli: Cli) -> Result<u8> {
+    let runtime = tokio::runtime::Runtime::new().machine("start threads")?;
+    let status = runtime.block_on(async {
+        let context = Context { kubespray: cli.kubespray, meter: Meter::default(), interrupt: signals::interrupt() };
+        match cli.command {
+            Command::Run(args) => run::run(&context, args).await,
+            Command::Check { scenarios } => upkeep::check(&context, &scenarios),
+            Command::List { markdown } => upkeep::list(&context, markdown),
+            Command::Shell { host, command } => upkeep::shell(&host, &command).await,
+            Command::Clean { all } => upkeep::clean(&context, all).await,
+            Command::Schema => {
+                context.meter.out(crate::scenario::schema().trim_end());
+                Ok(exit::OK)
+            }
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "respray", &mut script);
+                context.meter.out(&String::from_utf8_lossy(&script));
+                Ok(exit::OK)
+            }
+        }
+    });
+    // An interrupted download cannot be cancelled, and nothing needs it any more.
+    runtime.shutdown_background();
+    status
+}

@@ -1,0 +1,100 @@
+//! Questions about how commits relate.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Repository, Revision};
+use crate::error::{Error, Result};
+use crate::scenario::Expected;
+use crate::text;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Summary {
+    pub commit: String,
+    pub subject: String,
+    pub pull_request: Option<u32>,
+}
+
+impl Repository {
+    pub(crate) async fn is_ancestor(&self, older: &str, newer: &str) -> Result<bool> {
+        Ok(self.git.try_text(&["merge-base", "--is-ancestor", older, newer]).await?.is_ok())
+    }
+
+    /// The revision's own entry, or that of the nearest entry it descends from, or success.
+    pub async fn expectation(&self, entries: &IndexMap<String, Expected>, revision: &Revision) -> Result<Expected> {
+        if let Some(own) = entries.get(&revision.reference) {
+            return Ok(own.clone());
+        }
+        let mut nearest = (u64::MAX, Expected::Success);
+        for (reference, expected) in entries {
+            let entry = match self.resolve(reference).await {
+                Ok(entry) => entry.commit,
+                // A clone of one branch lacks the others' tags, and descends from none of them.
+                Err(Error::Usage(_)) => continue,
+                Err(other) => return Err(other),
+            };
+            if self.is_ancestor(&entry, &revision.commit).await? {
+                let range = format!("{entry}..{}", revision.commit);
+                let distance = self.git.text(&["rev-list", "--count", &range]).await?.parse().unwrap_or(u64::MAX);
+                if distance < nearest.0 {
+                    nearest = (distance, expected.clone());
+                }
+            }
+        }
+        Ok(nearest.1)
+    }
+
+    pub(crate) async fn merge_bases(&self, one: &str, other: &str) -> Result<Vec<String>> {
+        let bases = self.git.try_text(&["merge-base", "--all", one, other]).await?.unwrap_or_default();
+        Ok(bases.lines().map(str::to_owned).collect())
+    }
+
+    /// The commits that `newer` has and `older` lacks, each with its parents, parents first.
+    pub(crate) async fn between(&self, older: &str, newer: &str) -> Result<Vec<(String, Vec<String>)>> {
+        let range = format!("{older}..{newer}");
+        let lines = self.git.text(&["rev-list", "--parents", "--topo-order", "--reverse", &range]).await?;
+        let parse = |line: &str| {
+            let mut hashes = line.split(' ').map(str::to_owned);
+            Some((hashes.next()?, hashes.collect()))
+        };
+        Ok(lines.lines().filter_map(parse).collect())
+    }
+
+    /// The files that differ from the commit's first parent, and the lines that do.
+    pub(crate) async fn change(&self, commit: &str) -> Result<(BTreeSet<String>, String)> {
+        let parent = format!("{commit}^");
+        let args = ["diff-tree", "-r", "--no-renames", "--raw", "--patch", "--unified=0", &parent, commit];
+        let diff = self.git.try_text(&args).await?.unwrap_or_default();
+        let paths = diff.lines().take_while(|line| line.starts_with(':')).filter_map(|line| line.split_once('\t'));
+        let changed = diff.lines().filter(|line| line.starts_with(['+', '-']) && !line.starts_with("+++") && !line.starts_with("---"));
+        Ok((paths.map(|(_, path)| path.to_owned()).collect(), changed.collect::<Vec<_>>().join("\n")))
+    }
+
+    pub async fn summary(&self, commit: &str) -> Result<Summary> {
+        let subject = self.git.text(&["log", "-1", "--no-show-signature", "--format=%s", commit]).await?;
+        let number = text::regex(r"\(#(\d+)\)$|^Merge pull request #(\d+)");
+        let number_in = |subject: &str| number.captures(subject).and_then(|found| found.get(1).or(found.get(2))?.as_str().parse().ok());
+        let mut pull_request = number_in(&subject);
+        if pull_request.is_none() {
+            // A commit of a merged branch has its number in the merge.
+            let range = format!("{commit}..HEAD");
+            let merges = self.git.try_text(&["log", "--ancestry-path", "--merges", "--reverse", "--format=%P %s", &range]).await?;
+            for line in merges.unwrap_or_default().lines().take(10) {
+                let mut words = line.splitn(3, ' ');
+                if let (Some(first_parent), Some(subject)) = (words.next(), words.nth(1))
+                    && !self.is_ancestor(commit, first_parent).await?
+                {
+                    pull_request = pull_request.or(number_in(subject));
+                }
+            }
+        }
+        Ok(Summary { commit: commit.to_owned(), subject, pull_request })
+    }
+
+    /// When a file last changed, up to a commit, in RFC 3339.
+    pub(super) async fn last_change(&self, commit: &str, paths: &str) -> Result<String> {
+        self.git.text(&["log", "-1", "--no-show-signature", "--format=%cI", commit, "--", paths]).await
+    }
+}

@@ -1,0 +1,83 @@
+//! What a trial does on the controller.
+
+use std::collections::BTreeSet;
+
+use tokio::io::empty;
+
+use super::container::{Command, Stream};
+use super::{Lab, toolchains};
+use crate::ansible::request::{Request, Survey};
+use crate::error::{Context, Error, Result};
+use crate::kubespray::Toolchain;
+use crate::progress::Progress;
+use crate::text;
+use crate::topology::CONTROLLER_USER;
+
+pub(super) const INVENTORY: &str = "/home/ansible/inventory";
+
+pub(super) fn as_user<'a>(words: &'a [&'a str]) -> Command<'a> {
+    Command { user: CONTROLLER_USER, words }
+}
+
+impl Lab<'_> {
+    fn toolchain_name(&self, toolchain: &Toolchain) -> String {
+        toolchains::name(toolchain, &self.blueprint.controller_image)
+    }
+
+    fn python(&self, toolchain: &Toolchain) -> String {
+        format!("/toolchains/{}/bin/python", self.toolchain_name(toolchain))
+    }
+
+    /// Builds the toolchain if no trial has yet, and returns the version of each of its packages.
+    pub async fn require_toolchain(&self, toolchain: &Toolchain, progress: &Progress) -> Result<String> {
+        let words = ["cat", &format!("/toolchains/{}/versions.txt", self.toolchain_name(toolchain))];
+        let found = self.controller.output(as_user(&words), empty()).await?;
+        if found.status == 0 {
+            return Ok(found.stdout);
+        }
+        self.engine.build_toolchain(toolchain, &self.blueprint.controller_image, progress).await?;
+        self.controller.must(as_user(&words), empty()).await
+    }
+
+    /// With `collection`, that toolchain also builds and installs the tree as one.
+    pub async fn unpack(&self, tree: &str, archive: &[u8], collection: Option<&Toolchain>) -> Result<()> {
+        let toolchain = collection.map(|toolchain| self.toolchain_name(toolchain));
+        let words: Vec<_> = ["/opt/respray/controller/unpack.sh", tree].into_iter().chain(toolchain.as_deref()).collect();
+        match self.controller.must(as_user(&words), archive).await {
+            Err(Error::Machine(said)) if said.contains("ERROR!") => Err(Error::Commit(format!("cannot build the collection: {said}"))),
+            other => other.map(drop),
+        }
+    }
+
+    pub async fn survey(&self, toolchain: &Toolchain, request: &Request) -> Result<Survey> {
+        let request = serde_json::to_vec(request).expect("a request is plain data");
+        let words = [&self.python(toolchain), "/opt/respray/controller/survey.py"];
+        let answer = self.controller.must(as_user(&words), request.as_slice()).await?;
+        let answer: Result<Survey, String> = serde_json::from_str(&answer).machine("read the survey of the inventory")?;
+        answer.map_err(|said| Error::Usage(text::shorten(said.trim(), 3000)))
+    }
+
+    /// Runs ansible-playbook. Its own output comes as `Stream::Out`, and events as `Stream::Err`.
+    pub async fn play(&self, toolchain: &Toolchain, request: &Request, sink: impl FnMut(Stream, &[u8]) -> Result<()>) -> Result<i64> {
+        let request = serde_json::to_vec(request).expect("a request is plain data");
+        let words = [&self.python(toolchain), "/opt/respray/controller/launch.py"];
+        self.controller.stream(as_user(&words), request.as_slice(), sink).await
+    }
+
+    /// Writes the inventory's folder, for shell steps that come before the first playbook.
+    pub async fn lay_out(&self, toolchain: &Toolchain, request: &Request) -> Result<()> {
+        let request = serde_json::to_vec(request).expect("a request is plain data");
+        let words = [&self.python(toolchain), "/opt/respray/controller/workspace.py"];
+        self.controller.must(as_user(&words), request.as_slice()).await.map(drop)
+    }
+
+    pub async fn forget_facts(&self) -> Result<()> {
+        self.controller.must(as_user(&["python3", "/opt/respray/controller/forget.py"]), empty()).await.map(drop)
+    }
+
+    /// The tree's files that playbooks have read since the lab opened.
+    pub async fn files_read(&self, tree: &str) -> Result<BTreeSet<String>> {
+        let names = self.controller.must(as_user(&["/opt/respray/controller/files-read.sh", tree]), empty()).await?;
+        Ok(names.lines().map(str::to_owned).collect())
+    }
+}

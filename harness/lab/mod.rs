@@ -1,0 +1,233 @@
+//! Images, containers and checkpoints. The only code that knows Docker.
+//!
+//! A lab is on no Docker network. The gateway has a network namespace with nothing in it but a
+//! bridge, the controller shares that, and each node plugs itself into the bridge.
+
+mod bootstrap;
+pub(crate) mod checkpoint;
+mod container;
+mod controller;
+mod engine;
+mod images;
+mod kept;
+pub(crate) mod payload;
+mod roles;
+mod toolchains;
+
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::time::Duration;
+
+use futures_util::future::try_join_all;
+use indexmap::IndexMap;
+use serde::Deserialize;
+use tokio::io::empty;
+
+use crate::error::{Context, Error, Result};
+use crate::scenario::CONTROLLER;
+use crate::topology::{Node, Topology};
+use checkpoint::{Checkpoint, Draft};
+use container::{Command, Container};
+
+pub(crate) use container::{Output, Stream};
+pub use engine::Engine;
+pub(crate) use engine::unique;
+
+/// No host can have this name, since it holds a space.
+const GATEWAY: &str = "the gateway";
+/// For each of respray's own commands that should take a moment.
+const PATIENCE: Duration = Duration::from_secs(180);
+
+#[derive(Clone)]
+pub(crate) struct Blueprint {
+    /// Labels every container, so that all can be found even if respray loses track of one.
+    pub id: String,
+    pub node_image: String,
+    pub controller_image: String,
+    pub keep: bool,
+}
+
+pub(crate) struct Lab<'a> {
+    engine: &'a Engine,
+    blueprint: Blueprint,
+    gateway: Container,
+    controller: Container,
+    nodes: IndexMap<String, Container>,
+    stopped: BTreeSet<String>,
+}
+
+#[derive(Deserialize)]
+struct Credentials {
+    ca: String,
+    private_key: String,
+    public_key: String,
+}
+
+async fn patiently<T>(doing: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::time::timeout(PATIENCE, work).await.machine(doing)?
+}
+
+impl<'a> Lab<'a> {
+    /// Starts the gateway and the controller, idle.
+    pub async fn open(engine: &'a Engine, blueprint: Blueprint) -> Result<Self> {
+        let programs = payload::programs(&[]);
+        let start = async |name: &str, config| {
+            let container = Container::start(engine, name, &blueprint.controller_image, blueprint.labels(name), Vec::new(), config).await?;
+            container.upload(&programs).await.map(|()| container)
+        };
+        let gateway = start(GATEWAY, roles::gateway()).await?;
+        let controller = start(CONTROLLER, roles::controller(&gateway.id)).await?;
+        Ok(Self { engine, blueprint, gateway, controller, nodes: IndexMap::new(), stopped: BTreeSet::new() })
+    }
+
+    /// Starts the gateway's servers and the nodes, with the checkpoint's files if there is one.
+    pub async fn boot(&mut self, topology: &Topology, checkpoint: Option<&Checkpoint>) -> Result<()> {
+        let credentials = patiently("start the gateway", async {
+            tokio::try_join!(restore(&self.gateway, checkpoint), restore(&self.controller, checkpoint))?;
+            let request = serde_json::to_vec(topology).expect("a topology is plain data");
+            let answer = self.gateway.must(Command::root(&["python3", "/opt/respray/gateway/main.py"]), request.as_slice()).await?;
+            serde_json::from_str::<Credentials>(&answer).machine("read the gateway's answer")
+        })
+        .await?;
+        let trust = patiently("set the controller up", async {
+            let files = [("run/respray/id_ed25519", &credentials.private_key), ("run/respray/ca.crt", &credentials.ca)];
+            self.controller.upload(&payload::tar(&files.map(|(name, text)| (name.to_owned(), text.clone().into_bytes())).into())).await?;
+            self.controller.must(Command::root(&["/opt/respray/controller/trust.sh"]), empty()).await
+        });
+        // More at once would only make each wait longer for the same cores.
+        let turns = tokio::sync::Semaphore::new(8);
+        let boot = async |node: &Node| {
+            let _turn = turns.acquire().await;
+            let container = patiently(&format!("boot {}", node.name), self.boot_node(node, &credentials, checkpoint)).await?;
+            Ok((node.name.clone(), container))
+        };
+        let (_, nodes) = tokio::try_join!(trust, try_join_all(topology.nodes.iter().map(boot)))?;
+        self.nodes = nodes.into_iter().collect();
+        Ok(())
+    }
+
+    async fn boot_node(&self, node: &Node, credentials: &Credentials, checkpoint: Option<&Checkpoint>) -> Result<Container> {
+        let (image, labels) = (&self.blueprint.node_image, self.blueprint.labels(&node.name));
+        let container = Container::start(self.engine, &node.name, image, labels, Vec::new(), roles::node(&self.gateway.id)).await?;
+        let config = serde_json::json!({"node": node, "ca": credentials.ca, "public_key": credentials.public_key}).to_string();
+        container.upload(&payload::programs(&[("run/respray/node.json", config.as_bytes())])).await?;
+        container.must(Command::root(&["/opt/respray/node/detach.sh"]), empty()).await?;
+        restore(&container, checkpoint).await?;
+        match container.must(Command::root(&["/opt/respray/node/start.sh"]), empty()).await {
+            Ok(_) => Ok(container),
+            Err(error) => Err(Error::Machine(format!("{} did not boot: {error}\n{}", node.name, container.console().await))),
+        }
+    }
+
+    fn running(&self) -> impl Iterator<Item = &Container> {
+        let nodes = self.nodes.values().filter(|node| !self.stopped.contains(&node.name));
+        [&self.gateway, &self.controller].into_iter().chain(nodes)
+    }
+
+    fn node(&self, name: &str) -> Result<&Container> {
+        let node = self.nodes.get(name).filter(|_| !self.stopped.contains(name));
+        node.ok_or_else(|| Error::Usage(format!("{name} is stopped, so no later step can use it")))
+    }
+
+    /// Runs a script on a node as root, or on the controller in the inventory's folder.
+    pub async fn shell(&self, host: &str, script: &str) -> Result<Output> {
+        let program = "/opt/respray/common/shell-step.sh";
+        if host == CONTROLLER {
+            return self.controller.output(controller::as_user(&[program, controller::INVENTORY]), script.as_bytes()).await;
+        }
+        self.node(host)?.output(Command::root(&[program, "/root"]), script.as_bytes()).await
+    }
+
+    pub async fn stop(&mut self, node: &Node) -> Result<()> {
+        self.node(&node.name)?.kill().await?;
+        self.stopped.insert(node.name.clone());
+        // With no route, each attempt to connect fails at once, not after ARP has given up.
+        for address in &node.addresses {
+            self.gateway.must(Command::root(&["ip", "route", "delete", &address.to_string(), "dev", "lab"]), empty()).await?;
+        }
+        Ok(())
+    }
+
+    pub fn stopped(&self) -> &BTreeSet<String> {
+        &self.stopped
+    }
+
+    /// Returns once a container that should run does not.
+    pub async fn casualty(&self) -> Error {
+        loop {
+            tokio::time::sleep(Duration::from_secs(3)).await;
+            if let Err(error) = patiently("watch the lab", try_join_all(self.running().map(Container::require_running))).await {
+                return error;
+            }
+        }
+    }
+
+    /// The calls that the simulation could not model. Fails if a part of the lab has died.
+    pub async fn unmodelled(&self) -> Result<Vec<String>> {
+        let ask = async |container: &Container| {
+            container.require_running().await?;
+            let calls = container.must(Command::root(&["/opt/respray/common/health.sh"]), empty()).await?;
+            Ok(calls.lines().map(|call| format!("{call} (on {})", container.name)).collect::<Vec<_>>())
+        };
+        Ok(patiently("check the lab", try_join_all(self.running().map(ask))).await?.concat())
+    }
+
+    /// Writes the files of the gateway, the controller and `nodes`, and returns those names.
+    pub async fn save(&self, draft: &Draft, nodes: &BTreeSet<String>) -> Result<Vec<String>> {
+        let save = async |container: &Container| {
+            let mut file = std::fs::File::create(draft.part(&container.name)).machine("write a checkpoint")?;
+            let mut said = Vec::new();
+            let write = |stream, bytes: &[u8]| match stream {
+                Stream::Out => file.write_all(bytes).machine("write a checkpoint"),
+                Stream::Err => said.write_all(bytes).machine("write a checkpoint"),
+            };
+            match container.stream(Command::root(&["/opt/respray/common/save.sh"]), empty(), write).await? {
+                0 => Ok(container.name.clone()),
+                _ => Err(Error::Machine(format!("cannot save {}: {}", container.name, String::from_utf8_lossy(&said)))),
+            }
+        };
+        let wanted = |container: &&Container| nodes.contains(&container.name) || !self.nodes.contains_key(&container.name);
+        try_join_all(self.running().filter(wanted).map(save)).await
+    }
+
+    /// Logs by file name, from whatever still answers.
+    pub async fn logs(&self, journals: bool) -> Vec<(String, String)> {
+        let read = async |name: String, container: &Container, words: &[&str]| {
+            let output = tokio::time::timeout(Duration::from_secs(20), container.output(Command::root(words), empty())).await;
+            Some((name, output.ok()?.ok()?.stdout)).filter(|(_, text)| !text.is_empty())
+        };
+        let mut logs = Vec::new();
+        for name in ["downloads.log", "gateway.log"] {
+            logs.extend(read(name.into(), &self.gateway, &["cat", &format!("/var/lib/respray/{name}")]).await);
+        }
+        for (name, node) in self.nodes.iter().filter(|_| journals) {
+            let name = format!("journal-{}.log", name.replace(|c: char| !c.is_alphanumeric() && c != '.', "-"));
+            logs.extend(read(name, node, &["journalctl", "--no-pager", "--lines=5000"]).await);
+        }
+        logs
+    }
+
+    /// Lets go of the containers. `Engine::remove_lab` removes them, faster than dropping would.
+    pub fn release(mut self) {
+        self.nodes.values_mut().chain([&mut self.gateway, &mut self.controller]).for_each(Container::release);
+    }
+}
+
+async fn restore(container: &Container, checkpoint: Option<&Checkpoint>) -> Result<()> {
+    let Some(part) = checkpoint.and_then(|checkpoint| checkpoint.parts.get(&container.name)) else { return Ok(()) };
+    let part = tokio::io::BufReader::with_capacity(1 << 18, tokio::fs::File::from_std(part.try_clone().machine("read a checkpoint")?));
+    container.must(Command::root(&["python3", "-S", "/opt/respray/common/restore.py"]), part).await.map(drop)
+}
+
+impl Blueprint {
+    fn labels(&self, host: &str) -> Vec<(&'static str, String)> {
+        let kept = self.keep.then(|| (engine::KEPT, "true".to_owned()));
+        [(engine::LAB, self.id.clone()), (engine::HOST, host.to_owned())].into_iter().chain(kept).collect()
+    }
+}
+
+impl Engine {
+    pub(crate) async fn remove_lab(&self, id: &str) -> Result<()> {
+        patiently("remove the lab", async { self.remove(&self.containers(Some(format!("{}={id}", engine::LAB))).await?).await }).await
+    }
+}

@@ -1,0 +1,5 @@
+//! Readers of trials: the terminal, JUnit, Markdown, HTML and bundles.
+
+pub mod junit;
+pub mod meter;
+pub mod terminal;

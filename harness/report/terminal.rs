@@ -1,0 +1,67 @@
+//! A trial's verdict for a person to read.
+
+use std::fmt::Write;
+
+use crate::text;
+use crate::trial::Record;
+use crate::verdict::{Failure, Outcome};
+
+const MESSAGE_CHARS: usize = 1500;
+
+/// `ok`, `MISMATCH` or `INCONCLUSIVE`.
+pub fn label(record: &Record) -> &'static str {
+    match record.outcome {
+        _ if record.matched => "ok",
+        Outcome::Inconclusive => "INCONCLUSIVE",
+        _ => "MISMATCH",
+    }
+}
+
+/// The outcome against the expectation, in one line.
+pub fn headline(record: &Record) -> String {
+    let expectation = if record.matched { "as expected".to_owned() } else { format!("but expected {}", record.expected) };
+    text::printable(&format!("{}, {expectation}", record.verdict()))
+}
+
+pub fn describe(record: &Record) -> String {
+    let mut how = vec![format!("{} tier", record.kubernetes), if record.stock { "stock Ansible" } else { "with speed-ups" }.into()];
+    how.extend(record.checkpoint.then(|| "from a checkpoint".into()));
+    how.extend(record.partial.then(|| "partial".into()));
+    let mut out = format!("{}: {}\n", record.name(), headline(record));
+    let mut field = |name: &str, value: &str| {
+        let value = text::shorten(value.trim(), MESSAGE_CHARS).replace('\n', "\n            ");
+        let _ = writeln!(out, "  {name:<10}{value}");
+    };
+    field("ran", &format!("{:.9} in {}; {}", record.commit, text::duration(record.seconds), how.join(", ")));
+    if let Some(reason) = &record.reason {
+        field("reason", reason);
+    }
+    if let Some(failure) = &record.failure {
+        field("task", failure.task.as_deref().unwrap_or("none: Ansible's own error"));
+        failure.source.iter().for_each(|source| field("source", source));
+        failure.host.iter().for_each(|host| field("host", host));
+        field("message", &failure.message);
+        let others: Vec<_> = record.failures.iter().filter(|other| *other != failure).filter_map(|other| other.host.as_deref()).collect();
+        if !others.is_empty() {
+            field("also on", &others.join(", "));
+        }
+    }
+    if let Some(nearest) = &record.nearest {
+        field("nearest", &nearest.error);
+        for difference in &nearest.differences {
+            let found = text::shorten(&difference.found, 200);
+            field("differs", &format!("in {}: expected `{}`, found `{found}`", difference.field, difference.expected));
+        }
+    }
+    field("evidence", &record.dir.to_string_lossy());
+    if let Some(failure) = record.failure.as_ref().filter(|_| record.outcome == Outcome::UnknownFailure) {
+        out += "To make this a known error, add to the scenario:\n\n";
+        out += &errors_block(failure, record.failures.len() == 1);
+    }
+    text::printable(out.trim_end())
+}
+
+fn errors_block(failure: &Failure, one_host: bool) -> String {
+    let host = failure.host.as_deref().filter(|_| one_host);
+    crate::scenario::write::errors_block("new-error", failure.task.as_deref(), host, &failure.message)
+}

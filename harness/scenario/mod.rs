@@ -1,0 +1,243 @@
+//! A scenario file, checked. Nothing here knows Docker, git or Ansible.
+
+mod check;
+mod file;
+pub(crate) mod inventory;
+mod position;
+pub(crate) mod write;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use include_dir::{Dir, include_dir};
+use indexmap::IndexMap;
+use regex::Regex;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Context, Error, Result};
+use crate::text;
+
+pub use file::schema;
+pub use inventory::Inventory;
+
+static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
+const MAX_BYTES: u64 = 1 << 20;
+
+/// Files by their relative path.
+pub type Files = BTreeMap<String, Vec<u8>>;
+
+#[derive(Debug, Clone)]
+pub struct Scenario {
+    pub name: String,
+    pub title: Option<String>,
+    pub issue: Option<String>,
+    /// The file's text. Ansible reads `vars` from it, since its YAML is not Rust's.
+    pub text: String,
+    /// What the scenario names in its folder.
+    pub files: Files,
+    pub var_groups: Vec<String>,
+    pub install: Install,
+    pub os: Os,
+    pub kubernetes: Tier,
+    pub setup: Vec<Step>,
+    pub steps: Vec<Step>,
+    pub errors: IndexMap<String, Vec<Signature>>,
+    pub expect: IndexMap<String, Expected>,
+    pub quick: bool,
+    pub timeout: Duration,
+}
+
+#[derive(Debug, Clone)]
+pub enum Step {
+    Run(Run),
+    Shell(Shell),
+    ForgetFacts,
+    Stop(String),
+}
+
+#[derive(Debug, Clone)]
+pub struct Run {
+    /// As the scenario has it.
+    pub command: String,
+    pub args: Vec<String>,
+    pub reference: Option<String>,
+    pub without: Vec<String>,
+    pub inventory: Inventory,
+    pub sample_vars: bool,
+    pub until: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Shell {
+    pub name: String,
+    pub host: String,
+    pub script: String,
+}
+
+/// The `host` of a shell step that runs on the controller.
+pub const CONTROLLER: &str = "controller";
+
+/// How to recognise a known error. A field that is absent matches anything.
+#[derive(Debug, Clone, Default)]
+pub struct Signature {
+    pub task: Option<String>,
+    pub message: Option<String>,
+    pub regex: Option<Regex>,
+    pub host: Option<String>,
+    pub step: Option<usize>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub enum Expected {
+    Success,
+    Error(String),
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Install {
+    #[default]
+    Checkout,
+    Collection,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Os {
+    #[serde(rename = "debian-11")]
+    Debian11,
+    #[default]
+    #[serde(rename = "debian-12")]
+    Debian12,
+    #[serde(rename = "debian-13")]
+    Debian13,
+    #[serde(rename = "ubuntu-22.04")]
+    Ubuntu2204,
+    #[serde(rename = "ubuntu-24.04")]
+    Ubuntu2404,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Tier {
+    #[default]
+    Simulated,
+    Real,
+}
+
+impl Scenario {
+    /// A file, or else the built-in scenario of that name.
+    pub fn find(name: &str) -> Result<Self> {
+        match BUILT_IN.get_file(format!("{name}.yml")) {
+            Some(file) if !Path::new(name).is_file() => {
+                Self::parse(name, &text::decode(file.contents(), name)?, None)
+            }
+            None if !Path::new(name).exists() => {
+                let hint = text::suggestion(name, Self::built_in_names());
+                Err(Error::Usage(format!("`{name}` is neither a file nor a scenario in `respray list`{hint}")))
+            }
+            _ => Self::load(Path::new(name)),
+        }
+    }
+
+    pub fn load(path: &Path) -> Result<Self> {
+        let text = text::read(path, MAX_BYTES)?;
+        let whole = std::path::absolute(path).usage(format_args!("find {}", path.display()))?;
+        Self::parse(&path.to_string_lossy(), &text, whole.parent())
+    }
+
+    /// `origin` names the scenario in messages. Without a `folder` it can name no other file.
+    pub fn parse(origin: &str, text: &str, folder: Option<&Path>) -> Result<Self> {
+        check::scenario(origin, text, folder).map_err(|mistake| Error::Usage(mistake.render(origin, text)))
+    }
+
+    pub fn built_in_names() -> Vec<&'static str> {
+        let mut names: Vec<_> =
+            BUILT_IN.files().filter_map(|file| file.path().to_str()?.strip_suffix(".yml")).collect();
+        names.sort_unstable();
+        names
+    }
+
+    /// The scenario files directly in a folder, by name.
+    pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+        let entries = std::fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
+        let mut paths: Vec<_> = entries
+            .usage(format_args!("read {}", folder.display()))?
+            .iter()
+            .map(std::fs::DirEntry::path)
+            .filter(|path| path.extension().is_some_and(|end| end == "yml" || end == "yaml"))
+            .collect();
+        paths.sort();
+        Ok(paths)
+    }
+
+    /// `setup`, then `steps`.
+    pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
+        self.setup.iter().chain(&self.steps)
+    }
+
+    /// Checks that a name from the command line is one of `errors`.
+    pub fn require_error(&self, name: &str) -> Result<()> {
+        if self.errors.contains_key(name) {
+            return Ok(());
+        }
+        let hint = text::suggestion(name, self.errors.keys().map(String::as_str).chain(["success"]));
+        Err(Error::Usage(format!("{} has no error named `{name}`{hint}", self.name)))
+    }
+}
+
+impl Step {
+    pub fn as_run(&self) -> Option<&Run> {
+        match self {
+            Self::Run(run) => Some(run),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Run(run) => f.write_str(&text::fold(&run.command)),
+            Self::Shell(shell) => write!(f, "{} (shell on {})", shell.name, shell.host),
+            Self::ForgetFacts => f.write_str("forget facts"),
+            Self::Stop(host) => write!(f, "stop {host}"),
+        }
+    }
+}
+
+impl From<String> for Expected {
+    fn from(text: String) -> Self {
+        if text == "success" { Self::Success } else { Self::Error(text) }
+    }
+}
+
+impl From<Expected> for String {
+    fn from(expected: Expected) -> Self {
+        expected.to_string()
+    }
+}
+
+impl fmt::Display for Expected {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Success => f.write_str("success"),
+            Self::Error(name) => f.write_str(name),
+        }
+    }
+}
+
+impl fmt::Display for Os {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl fmt::Display for Tier {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}

@@ -1,0 +1,134 @@
+//! What a trial leaves for its readers.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Trial;
+use crate::ansible::{Recap, Versions};
+use crate::kubespray::Toolchain;
+use crate::scenario::{Expected, Tier};
+use crate::topology::Host;
+use crate::verdict::{Failure, Nearest, Outcome};
+
+/// A trial's verdict: the object that `--json` prints.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Record {
+    pub scenario: String,
+    #[serde(rename = "ref")]
+    pub reference: String,
+    pub commit: String,
+    pub outcome: Outcome,
+    /// The known error's name.
+    pub error: Option<String>,
+    pub expected: Expected,
+    pub matched: bool,
+    /// The one of `failures` that says most.
+    pub failure: Option<Failure>,
+    /// Why it is inconclusive.
+    pub reason: Option<String>,
+    /// A step ended at its `until`.
+    pub partial: bool,
+    pub kubernetes: Tier,
+    pub seconds: f64,
+    pub dir: PathBuf,
+    pub stock: bool,
+    /// An earlier trial's checkpoint stood in for some of `setup`.
+    pub checkpoint: bool,
+    pub fault: Option<Fault>,
+    pub failures: Vec<Failure>,
+    pub nearest: Option<Nearest>,
+}
+
+/// Whose fault an inconclusive trial is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Fault {
+    /// Trying again would end the same way.
+    Commit,
+    Machine,
+}
+
+impl Record {
+    /// Inconclusive until shown otherwise.
+    pub(super) fn new(trial: &Trial) -> Self {
+        Self {
+            scenario: trial.scenario.name.clone(),
+            reference: trial.revision.reference.clone(),
+            commit: trial.revision.commit.clone(),
+            outcome: Outcome::Inconclusive,
+            error: None,
+            expected: trial.expected.clone(),
+            matched: false,
+            failure: None,
+            reason: None,
+            partial: false,
+            kubernetes: trial.scenario.kubernetes,
+            seconds: 0.0,
+            dir: PathBuf::new(),
+            stock: trial.options.stock,
+            checkpoint: false,
+            fault: None,
+            failures: Vec::new(),
+            nearest: None,
+        }
+    }
+
+    pub(super) fn give_up(&mut self, fault: Fault, reason: String) {
+        (self.outcome, self.error, self.matched) = (Outcome::Inconclusive, None, false);
+        (self.fault, self.reason) = (Some(fault), Some(reason));
+    }
+
+    /// The trial's name, which is also its test's.
+    pub fn name(&self) -> String {
+        format!("{}::{}", self.scenario, self.reference)
+    }
+
+    /// Such as `success` or `known-error no-fallback-ip`.
+    pub fn verdict(&self) -> String {
+        match &self.error {
+            Some(name) => format!("{} {name}", self.outcome),
+            None => self.outcome.to_string(),
+        }
+    }
+}
+
+/// How a trial was run: `details.json`.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Details {
+    /// The format of the trial's folder.
+    pub format: u32,
+    pub respray: String,
+    pub checkpoint: bool,
+    /// The tree differs from the commit's.
+    pub worktree: bool,
+    pub ansible_args: Vec<String>,
+    /// `setup`, then `steps`.
+    pub steps: Vec<StepDetails>,
+    /// The text of the failing task.
+    pub task_source: Option<String>,
+    /// The files of the tested tree that `steps` read.
+    pub files_read: Vec<String>,
+    /// Seconds by what they went on: `open`, `boot`, `restore`, `save`, `setup` and `steps`.
+    pub seconds: std::collections::BTreeMap<String, f64>,
+}
+
+/// All but the first two are empty unless the step runs a playbook.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct StepDetails {
+    /// From 1; `None` in `setup`.
+    pub step: Option<usize>,
+    pub title: String,
+    pub commit: Option<String>,
+    /// With every package that was installed, at its version.
+    pub toolchain: Option<Toolchain>,
+    pub hosts: Vec<Host>,
+    pub limit: Option<String>,
+    pub versions: Option<Versions>,
+    pub recap: Option<Recap>,
+}

@@ -1,0 +1,122 @@
+//! Bringing a lab to the state that `setup` leaves, through checkpoints.
+//!
+//! Each `run` in `setup` ends in a checkpoint, and the trial always goes on from its restore, so a
+//! first and a repeated trial take the same path.
+
+use std::collections::BTreeSet;
+use std::time::Instant;
+
+use serde_json::json;
+
+use super::steps::Performance;
+use crate::cache;
+use crate::error::{Error, Result};
+use crate::lab::checkpoint::{Checkpoint, Store};
+use crate::lab::payload;
+use crate::scenario::Step;
+use crate::text;
+use crate::verdict::Ending;
+
+/// The state after the first `steps` steps of `setup`.
+struct Milestone {
+    steps: usize,
+    key: String,
+    /// The nodes that those steps can have changed.
+    nodes: BTreeSet<String>,
+}
+
+impl Performance<'_> {
+    fn milestones(&self) -> Vec<Milestone> {
+        let (scenario, blueprint) = (&self.trial.scenario, &self.blueprint);
+        let lab = (&blueprint.node_image, &blueprint.controller_image, payload::version());
+        let mut key = cache::key(&(lab, scenario.install, scenario.kubernetes, self.trial.options.stock));
+        let mut playbooks = self.playbooks.iter().zip(&self.surveys);
+        let (mut milestones, mut nodes) = (Vec::new(), BTreeSet::new());
+        for (index, step) in scenario.setup.iter().enumerate() {
+            let content = match step {
+                Step::Run(run) => {
+                    let (playbook, survey) = playbooks.next().expect("each run step has a playbook");
+                    nodes.extend(survey.hosts.iter().map(|host| host.name.clone()));
+                    // The survey's digest stands for the sources, less the hosts that the step is without.
+                    let files: Vec<_> = playbook.request.files.iter().filter(|(name, _)| !run.inventory.sources.contains(name)).collect();
+                    json!([run.args, run.until, run.sample_vars, playbook.revision.tree, playbook.toolchain, survey.digest, files])
+                }
+                Step::Shell(shell) => {
+                    nodes.insert(shell.host.clone());
+                    json!(shell)
+                }
+                other => json!(other.to_string()),
+            };
+            let addresses: Vec<_> = self.topology.nodes.iter().filter(|node| nodes.contains(&node.name)).map(|node| &node.addresses).collect();
+            key = cache::key(&(key, content, addresses));
+            if step.as_run().is_some() {
+                milestones.push(Milestone { steps: index + 1, key: key.clone(), nodes: nodes.clone() });
+            }
+        }
+        milestones
+    }
+
+    pub async fn set_up(&mut self) -> Result<()> {
+        let (store, milestones, fresh) = (Store::open(&self.runner.cache)?, self.milestones(), self.trial.options.fresh);
+        let (mut done, mut checkpoint) = (0, None);
+        if !fresh && !milestones.is_empty() {
+            self.progress.stage("looking for a checkpoint, or waiting for the trial that builds it");
+            for milestone in milestones.iter().rev() {
+                if let Some(found) = store.claim(&milestone.key).await?.open() {
+                    (done, checkpoint, self.evidence.details.checkpoint) = (milestone.steps, Some(found), true);
+                    break;
+                }
+            }
+        }
+        let first_missing = milestones.partition_point(|milestone| milestone.steps <= done);
+        for milestone in &milestones[first_missing..] {
+            let claim = store.claim(&milestone.key).await?;
+            let found = if fresh { None } else { claim.open() };
+            self.evidence.details.checkpoint |= found.is_some();
+            checkpoint = Some(match found {
+                Some(found) => found,
+                None => {
+                    self.resume(checkpoint.as_ref(), done, milestone.steps).await?;
+                    self.progress.stage("saving a checkpoint");
+                    let (started, draft) = (Instant::now(), claim.draft()?);
+                    let names = self.lab().save(&draft, &milestone.nodes).await?;
+                    self.evidence.spent("save", started);
+                    claim.publish(draft, &names)?
+                }
+            });
+            done = milestone.steps;
+        }
+        self.resume(checkpoint.as_ref(), done, self.trial.scenario.setup.len()).await
+    }
+
+    /// Boots from the state after `done` steps, and performs `setup` up to `end`.
+    async fn resume(&mut self, checkpoint: Option<&Checkpoint>, done: usize, end: usize) -> Result<()> {
+        let (setup, started) = (&self.trial.scenario.setup, Instant::now());
+        let verb = if checkpoint.is_some() { "restoring" } else { "booting" };
+        self.progress.stage(&format!("{verb} {} nodes", self.topology.nodes.len()));
+        if self.booted {
+            self.open().await?;
+        }
+        self.booted = true;
+        self.lab.as_mut().expect("the lab is open").boot(&self.topology, checkpoint).await?;
+        for step in &setup[..done] {
+            if let Step::Stop(host) = step {
+                self.stop(host).await?;
+            }
+        }
+        self.evidence.spent(if checkpoint.is_some() { "restore" } else { "boot" }, started);
+        for (index, step) in setup.iter().enumerate().take(end).skip(done) {
+            let why = match self.step(index, step).await? {
+                Ending::Passed { .. } => continue,
+                Ending::Inconclusive(reason) => reason,
+                Ending::Failed(failures) => {
+                    let failure = &failures[0];
+                    let place = failure.task.iter().zip(&failure.host).map(|(task, host)| format!("`{task}` on {host}: ")).collect::<String>();
+                    format!("it failed: {place}{}", text::shorten(&text::fold(&failure.message), 600))
+                }
+            };
+            return Err(Error::Commit(format!("setup step {} ({step}): {why}", index + 1)));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,233 @@
+//! Performing a scenario's steps in a lab.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+use super::evidence::Evidence;
+use super::plan::{self, Playbook, Prepared};
+use super::{Runner, StepDetails, Trial};
+use crate::ansible::request::Survey;
+use crate::ansible::{Event, Status, TaskResult};
+use crate::error::{Error, Result};
+use crate::kubespray::Toolchain;
+use crate::lab::{Blueprint, Lab, Stream};
+use crate::progress::Progress;
+use crate::scenario::{Install, Shell, Step};
+use crate::text;
+use crate::topology::Topology;
+use crate::verdict::{Ending, Failure, Observer};
+
+/// The state of a trial under way.
+pub(super) struct Performance<'a> {
+    pub runner: &'a Runner,
+    pub trial: &'a Trial,
+    pub evidence: &'a mut Evidence,
+    pub progress: &'a Progress,
+    pub blueprint: Blueprint,
+    pub playbooks: Vec<Playbook>,
+    /// One for each of `playbooks`.
+    pub surveys: Vec<Survey>,
+    pub topology: Topology,
+    pub lab: Option<Lab<'a>>,
+    pub booted: bool,
+    /// The trees that the controller has.
+    unpacked: BTreeSet<String>,
+}
+
+impl<'a> Performance<'a> {
+    pub fn new(runner: &'a Runner, trial: &'a Trial, prepared: Prepared, evidence: &'a mut Evidence, progress: &'a Progress) -> Self {
+        let Prepared { playbooks, blueprint } = prepared;
+        let (surveys, topology, unpacked) = Default::default();
+        Self { runner, trial, evidence, progress, blueprint, playbooks, surveys, topology, lab: None, booted: false, unpacked }
+    }
+
+    pub fn lab(&self) -> &Lab<'a> {
+        self.lab.as_ref().expect("the survey has opened a lab")
+    }
+
+    /// Replaces the lab, if there is one, with an idle gateway and controller.
+    pub async fn open(&mut self) -> Result<()> {
+        let engine = self.runner.engine().await?;
+        if let Some(old) = self.lab.take() {
+            old.release();
+            engine.remove_lab(&self.blueprint.id).await?;
+        }
+        (self.booted, self.unpacked) = Default::default();
+        self.lab = Some(Lab::open(engine, self.blueprint.clone()).await?);
+        Ok(())
+    }
+
+    async fn unpack(&mut self, playbook: usize) -> Result<()> {
+        let Playbook { revision, toolchain, .. } = &self.playbooks[playbook];
+        if self.unpacked.insert(revision.tree.clone()) {
+            let collection = (self.trial.scenario.install == Install::Collection).then_some(toolchain);
+            self.lab().unpack(&revision.tree, &self.runner.repository.archive(revision).await?, collection).await?;
+        }
+        Ok(())
+    }
+
+    /// Has Ansible read every step's inventory, and plans the lab from that.
+    pub async fn survey(&mut self) -> Result<()> {
+        let (scenario, started) = (&self.trial.scenario, Instant::now());
+        self.progress.stage("reading the inventory");
+        self.open().await?;
+        let titled = |(index, step): (usize, &Step)| StepDetails { step: self.number(index), title: step.to_string(), ..StepDetails::default() };
+        self.evidence.details.steps = scenario.all_steps().enumerate().map(titled).collect();
+        self.evidence.details.worktree = self.trial.revision.is_edited();
+        let mut installed = BTreeMap::new();
+        for at in 0..self.playbooks.len() {
+            installed.insert(at, self.lab().require_toolchain(&self.playbooks[at].toolchain, self.progress).await?);
+            self.unpack(at).await?;
+        }
+        let surveys = self.playbooks.iter().map(|playbook| self.lab().survey(&playbook.toolchain, &playbook.request));
+        // A look-up in the inventory can wait for ever.
+        let surveys = tokio::time::timeout(scenario.timeout.max(Duration::from_secs(60)), futures_util::future::try_join_all(surveys));
+        self.surveys = surveys.await.map_err(|_| Error::Machine("cannot read the inventory within the time-out".into()))??;
+        plan::check_names(scenario, &self.surveys)?;
+        self.topology = Topology::plan(self.surveys.iter().flat_map(|survey| &survey.hosts))?;
+        for ((playbook, survey), requirements) in self.playbooks.iter_mut().zip(&self.surveys).zip(installed.into_values()) {
+            playbook.request.overrides = survey.overrides.clone();
+            let details = &mut self.evidence.details.steps[playbook.index];
+            details.commit = Some(playbook.revision.commit.clone());
+            details.toolchain = Some(Toolchain { requirements, ..playbook.toolchain.clone() });
+            (details.hosts, details.limit) = (survey.hosts.clone(), survey.limit.clone());
+        }
+        self.evidence.spent("open", started);
+        Ok(())
+    }
+
+    /// A step's number under `steps`, from its index among all.
+    fn number(&self, index: usize) -> Option<usize> {
+        index.checked_sub(self.trial.scenario.setup.len()).map(|at| at + 1)
+    }
+
+    pub async fn perform(&mut self) -> Result<Ending> {
+        self.set_up().await?;
+        let scenario = &self.trial.scenario;
+        let mut partial = false;
+        for (index, step) in scenario.all_steps().enumerate().skip(scenario.setup.len()) {
+            match self.step(index, step).await? {
+                Ending::Passed { partial: ended_early } => partial |= ended_early,
+                other => return Ok(other),
+            }
+        }
+        Ok(Ending::Passed { partial })
+    }
+
+    pub async fn step(&mut self, index: usize, step: &Step) -> Result<Ending> {
+        let (scenario, number, started) = (&self.trial.scenario, self.number(index), Instant::now());
+        let title = match number {
+            Some(number) => format!("step {number}/{}: {step}", scenario.steps.len()),
+            None => format!("setup {}/{}: {step}", index + 1, scenario.setup.len()),
+        };
+        self.progress.stage(&title);
+        self.evidence.log(format!("\n==== {title}\n").as_bytes())?;
+        let passed = |()| Ending::Passed { partial: false };
+        let ending = match step {
+            Step::Run(_) => self.play(index).await,
+            Step::Shell(shell) => self.shell(index, shell).await,
+            Step::ForgetFacts => self.lab().forget_facts().await.map(passed),
+            Step::Stop(host) => self.stop(host).await.map(passed),
+        };
+        self.evidence.spent(if number.is_some() { "steps" } else { "setup" }, started);
+        // Whatever the step seemed to do, it counts only if the lab is whole.
+        let mut calls = self.lab().unmodelled().await?;
+        calls.dedup();
+        if !calls.is_empty() {
+            calls.truncate(5);
+            return Ok(Ending::Inconclusive(format!("the simulation does not model {}", calls.join("; "))));
+        }
+        ending
+    }
+
+    pub async fn stop(&mut self, host: &str) -> Result<()> {
+        let node = self.topology.node(host).ok_or_else(|| Error::Usage(format!("{host} is no node, so it cannot be stopped")))?;
+        self.lab.as_mut().expect("the lab is open").stop(node).await
+    }
+
+    async fn shell(&mut self, index: usize, shell: &Shell) -> Result<Ending> {
+        if index < self.playbooks[0].index {
+            self.unpack(0).await?;
+            self.lab().lay_out(&self.playbooks[0].toolchain, &self.playbooks[0].request).await?;
+        }
+        let output = tokio::select! {
+            output = self.lab().shell(&shell.host, &shell.script) => output?,
+            casualty = self.lab().casualty() => return Err(casualty),
+        };
+        self.evidence.log(output.stdout.as_bytes())?;
+        let (step, task, host) = (self.number(index), shell.name.clone(), shell.host.clone());
+        let (status, message) = match (output.status, output.stdout.trim()) {
+            (0, _) => (Status::Ok, String::new()),
+            (status, "") => (Status::Failed, format!("the script ended with status {status} and printed nothing")),
+            (_, printed) => (Status::Failed, printed.to_owned()),
+        };
+        let result = TaskResult { task: task.clone(), host: host.clone(), status, message: message.clone(), ..TaskResult::default() };
+        self.evidence.result(step, result)?;
+        Ok(match status {
+            Status::Ok => Ending::Passed { partial: false },
+            _ => Ending::Failed(vec![Failure { step, task: Some(task), host: Some(host), message, source: None }]),
+        })
+    }
+
+    async fn play(&mut self, index: usize) -> Result<Ending> {
+        let at = self.playbooks.iter().position(|playbook| playbook.index == index).expect("each run step has a playbook");
+        self.unpack(at).await?;
+        let (number, lab, playbook) = (self.number(index), self.lab.as_ref().expect("the lab is open"), &self.playbooks[at]);
+        let stopped = self.topology.nodes.iter().filter(|node| lab.stopped().contains(&node.name));
+        let stopped = stopped.flat_map(|node| node.addresses.iter().map(ToString::to_string).chain(node.names.clone()).chain([node.name.clone()]));
+        let mut observer = Observer::new(number, playbook.request.until.clone(), stopped.collect());
+        let (evidence, progress) = (&mut *self.evidence, self.progress);
+        let mut pending = Vec::new();
+        let hear = |stream, bytes: &[u8]| {
+            if stream == Stream::Out {
+                return evidence.log(bytes);
+            }
+            pending.extend_from_slice(bytes);
+            let whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| pending.len() - bytes.len() + end + 1);
+            for line in String::from_utf8_lossy(pending.drain(..whole).as_slice()).lines() {
+                let Ok(event) = serde_json::from_str::<Event>(line) else {
+                    return Err(Error::Machine(format!("the controller sent what is no event: {}", text::shorten(line, 300))));
+                };
+                observer.see(&event);
+                match event {
+                    Event::Start(versions) => {
+                        if !versions.unused_speedups.is_empty() {
+                            progress.stage(&format!("off, as not checked on ansible-core {}: {}", versions.ansible, versions.unused_speedups.join(", ")));
+                        }
+                        evidence.details.steps[index].versions = Some(versions);
+                    }
+                    Event::Task { name } => progress.detail(&name),
+                    Event::Result(result) => evidence.result(number, result)?,
+                    Event::Recap { hosts } => evidence.details.steps[index].recap = Some(hosts),
+                    _ => {}
+                }
+            }
+            observer.hopeless().map_or(Ok(()), |reason| Err(Error::Commit(reason.to_owned())))
+        };
+        let status = tokio::select! {
+            status = lab.play(&playbook.toolchain, &playbook.request, hear) => status?,
+            casualty = lab.casualty() => return Err(casualty),
+        };
+        let ending = observer.end(status);
+        if let Ending::Failed(failures) = &ending
+            && let Some(source) = &failures[0].source
+        {
+            self.evidence.details.task_source = self.runner.repository.task_at(&playbook.revision, source).await?;
+        }
+        Ok(ending)
+    }
+
+    /// Collects what only the lab knows, and lets go of it.
+    pub async fn conclude(mut self, collect: bool, failed: bool) {
+        let Some(lab) = self.lab.take() else { return };
+        if collect && self.booted {
+            self.progress.stage("collecting evidence");
+            for (name, text) in lab.logs(failed).await {
+                let _ = std::fs::write(self.evidence.folder().join(name), text);
+            }
+            let read = tokio::time::timeout(Duration::from_secs(20), lab.files_read(&self.trial.revision.tree)).await;
+            self.evidence.details.files_read = read.into_iter().flatten().flatten().collect();
+        }
+        lab.release();
+    }
+}

@@ -1,0 +1,121 @@
+//! How one `run` step ended, from its events and its exit status. The two must agree.
+
+use std::collections::BTreeSet;
+
+use super::Failure;
+use crate::ansible::{Event, Recap, Status, TaskResult};
+use crate::text;
+
+/// ansible-playbook's status for a fault in Ansible itself.
+const CRASHED: i64 = 250;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Ending {
+    Passed { partial: bool },
+    /// Never empty.
+    Failed(Vec<Failure>),
+    Inconclusive(String),
+}
+
+#[derive(Default)]
+pub struct Observer {
+    step: Option<usize>,
+    until: Option<String>,
+    stopped: BTreeSet<String>,
+    loaded: bool,
+    reached: bool,
+    ran_on_node: bool,
+    doubt: Option<String>,
+    failures: Vec<Failure>,
+    error: Option<String>,
+    recap: Option<Recap>,
+}
+
+impl Observer {
+    /// `stopped` are the nodes that the scenario has powered off, by every name and address.
+    pub fn new(step: Option<usize>, until: Option<String>, stopped: BTreeSet<String>) -> Self {
+        Self { step, until, stopped, ..Self::default() }
+    }
+
+    pub fn see(&mut self, event: &Event) {
+        match event {
+            Event::Start(_) | Event::Task { .. } => {}
+            Event::Loaded => self.loaded = true,
+            Event::Result(result) => self.see_result(result),
+            Event::Error { message } => self.error = Some(message.clone()),
+            Event::Broken { reason } => self.doubt(reason.clone()),
+            Event::Until => self.reached = true,
+            Event::Recap { hosts } => self.recap = Some(hosts.clone()),
+        }
+    }
+
+    /// Why no later event can bring a verdict, once that is so.
+    pub fn hopeless(&self) -> Option<&str> {
+        self.doubt.as_deref()
+    }
+
+    /// The first doubt stands, since later ones tend to follow from it.
+    fn doubt(&mut self, reason: String) {
+        self.doubt.get_or_insert(reason);
+    }
+
+    fn see_result(&mut self, result: &TaskResult) {
+        self.ran_on_node |= result.on_node;
+        if result.status == Status::Unreachable && !result.targets.iter().any(|target| self.stopped.contains(target)) {
+            let (hosts, cause) = (result.targets.join(", "), text::shorten(&text::fold(&result.message), 300));
+            self.doubt(format!("{hosts} was unreachable, and the scenario did not stop it: {cause}"));
+        } else if result.status == Status::Failed || (result.status == Status::Unreachable && !result.ignored) {
+            self.failures.push(Failure {
+                step: self.step,
+                task: Some(result.task.clone()),
+                host: Some(result.host.clone()),
+                message: result.message.clone(),
+                source: Some(result.source.clone()).filter(|source| !source.is_empty()),
+            });
+        }
+    }
+
+    pub fn end(self, status: i64) -> Ending {
+        self.judge(status).unwrap_or_else(Ending::Inconclusive)
+    }
+
+    fn judge(mut self, status: i64) -> Result<Ending, String> {
+        if let Some(doubt) = self.doubt {
+            return Err(doubt);
+        }
+        let error = self.error.take();
+        if !self.loaded || status == CRASHED {
+            let cause = error.unwrap_or_else(|| format!("it ended with status {status}"));
+            return Err(format!("Ansible could not run the playbook: {}", text::fold(&cause)));
+        }
+        let disagree = |what: &str| Err(format!("Ansible ended with status {status}, but {what}"));
+        match (&self.recap, error) {
+            _ if self.reached && status != 0 => return disagree("it had reached `until`"),
+            _ if self.reached => {}
+            (Some(recap), _) => {
+                let counted = |name: &&String| ["failures", "unreachable"].iter().any(|key| recap[*name].get(*key) > Some(&0));
+                let in_recap: BTreeSet<_> = recap.keys().filter(counted).collect();
+                let in_events: BTreeSet<_> = self.failures.iter().filter_map(|failure| failure.host.as_ref()).collect();
+                if in_recap != in_events {
+                    return disagree("its recap and its events name different failed hosts");
+                }
+                if (status == 0) != in_events.is_empty() || !(0..=8).contains(&status) {
+                    return disagree(&format!("{} hosts failed", in_events.len()));
+                }
+            }
+            // 1 is any error, and 4 one in a playbook's syntax.
+            (None, Some(message)) if status == 1 || status == 4 => {
+                self.failures.push(Failure { step: self.step, message, ..Failure::default() });
+            }
+            (None, _) => return disagree("its events stop before the recap"),
+        }
+        if !self.failures.is_empty() {
+            return Ok(Ending::Failed(self.failures));
+        }
+        match self.until {
+            Some(task) if !self.reached => Err(format!("the playbook ended without running `{task}`")),
+            None if !self.ran_on_node => Err("no task ran on a node; does the limit or a tag match no play?".into()),
+            _ => Ok(Ending::Passed { partial: self.reached }),
+        }
+    }
+}

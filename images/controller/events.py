@@ -1,0 +1,26 @@
+"""The stream of events to the harness: `Event` in harness/ansible/events.rs."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import Any
+
+channel = 2
+# The task after which the step ends early.
+until: str | None = None
+# Ansible's live counters. Only they say whether a failure is about to be rescued.
+stats: Any = None
+
+
+def take_stderr() -> None:
+    """Keeps stderr for events. All that Ansible prints goes to stdout."""
+    global channel
+    channel = os.dup(2)
+    os.dup2(1, 2)
+
+
+def emit(event: str, **fields: Any) -> None:
+    line = json.dumps({"event": event, **fields}, ensure_ascii=False) + "\n"
+    with open(channel, "wb", closefd=False) as stream:
+        stream.write(line.encode(errors="replace"))

@@ -1,0 +1,5 @@
+ARG BASE
+FROM ${BASE}
+ARG PIP_INDEX_URL
+COPY . /tmp/build/
+RUN ["/bin/bash", "/tmp/build/install.sh"]

@@ -1,0 +1,104 @@
+"""Runs one step: the toolchain's own ansible-playbook, in this process, with events on stderr."""
+
+from __future__ import annotations
+
+import json
+import os
+import platform
+import runpy
+import sys
+from pathlib import Path
+from typing import Any
+
+import events
+import workspace
+from places import FACT_CACHE, HOME
+
+
+def answer_password_prompts() -> None:
+    """-K and -k read stdin when there is no terminal. Nodes ask for no password, so any will do."""
+    prompts, answers = os.pipe()
+    os.write(answers, b"respray\n" * 2)
+    os.close(answers)
+    os.dup2(prompts, 0)
+
+
+def watch() -> None:
+    """Reports what no callback is told: that playbooks have begun, and the error that ends them."""
+    from ansible.errors import AnsibleError
+    from ansible.executor.playbook_executor import PlaybookExecutor
+    from ansible.utils.display import Display
+
+    run, error = PlaybookExecutor.run, Display.error
+    process = os.getpid()
+
+    def watched_run(self: Any) -> Any:
+        events.stats = getattr(self._tqm, "_stats", None)
+        events.emit("loaded")
+        try:
+            return run(self)
+        except AnsibleError as cause:
+            if "worker was found in a dead state" in str(cause):
+                events.emit("broken", reason="one of Ansible's workers was killed")
+            raise
+
+    def watched_error(self: Any, msg: Any, *args: Any, **options: Any) -> Any:
+        if os.getpid() == process:
+            events.emit("error", message=str(msg))
+        return error(self, msg, *args, **options)
+
+    PlaybookExecutor.run, Display.error = watched_run, watched_error
+
+
+def note_cached_facts() -> None:
+    """The cache shares /tmp with other files, so `forget: facts` must know which are its own."""
+    from ansible.plugins.cache import BaseFileCacheModule
+
+    known = set(json.loads(FACT_CACHE.read_text())) if FACT_CACHE.exists() else set()
+    store = BaseFileCacheModule.set
+
+    def noted(self: Any, key: str, value: Any) -> None:
+        store(self, key, value)
+        if self._get_cache_file_name(key) not in known:
+            known.add(self._get_cache_file_name(key))
+            FACT_CACHE.write_text(json.dumps(sorted(known)))
+
+    BaseFileCacheModule.set = noted
+
+
+def main() -> None:
+    request = sys.stdin.read()
+    step = workspace.Step(**json.loads(request))
+    (HOME / ".ansible/last-step.json").write_text(request)
+    events.take_stderr()
+    events.until = step.until
+    answer_password_prompts()
+    args = workspace.enter(step, HOME)
+    overrides = HOME / "scenario/checksums.yml"
+    overrides.write_text(step.overrides)
+    program = str(Path(sys.executable).with_name("ansible-playbook"))
+    os.environ["PATH"] = f"{Path(program).parent}:{os.environ['PATH']}"
+    sys.argv = [program, *args, "-e", f"@{overrides}"]
+
+    from ansible.release import __version__
+
+    watch()
+    note_cached_facts()
+    used: list[str] = []
+    unused: list[str] = []
+    if not step.stock:
+        import speedups
+
+        used, unused = speedups.install(__version__, step.speedups_off)
+    events.emit(
+        "start",
+        ansible=__version__,
+        python=platform.python_version(),
+        speedups=used,
+        unused_speedups=unused,
+    )
+    runpy.run_path(program, run_name="__main__")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,7 @@
+"""Where the controller keeps what outlives a step."""
+
+from pathlib import Path
+
+HOME = Path("/home/ansible")
+# A list of every file that Ansible's fact cache has written.
+FACT_CACHE = HOME / "fact-cache.json"

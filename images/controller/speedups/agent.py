@@ -1,0 +1,176 @@
+"""Runs on a node, at the far end of a session: forks a warm Python for each module."""
+
+from __future__ import annotations
+
+import ast
+import atexit
+import base64
+import contextlib
+import gc
+import glob
+import importlib
+import io
+import marshal
+import os
+import re
+import runpy
+import select
+import shutil
+import sys
+import tempfile
+import traceback
+import zipfile
+from collections.abc import Callable
+from typing import Any
+
+READY = b"respray agent ready\n"
+WRAPPER = re.compile(rb"_ANSIBALLZ_WRAPPER = True")
+MODULE = re.compile(rb"runpy\.run_module\(mod_name='([\w.]+)'")
+# A new login or sudo would see changes to these.
+LOGIN_FILES = ("/etc/environment", "/etc/default/locale", "/etc/sudoers", "/etc/sudoers.d/*", "/etc/security/limits.*")
+
+
+def send(channel: int, message: bytes) -> None:
+    rest = memoryview(len(message).to_bytes(8, "big") + message)
+    while rest:
+        rest = rest[os.write(channel, rest) :]
+
+
+def receive(channel: int) -> bytes:
+    def exactly(count: int) -> bytes:
+        data = bytearray()
+        while len(data) < count:
+            chunk = os.read(channel, count - len(data))
+            if not chunk:
+                raise EOFError
+            data += chunk
+        return bytes(data)
+
+    return exactly(int.from_bytes(exactly(8), "big"))
+
+
+def span(payload: bytes, name: bytes) -> slice:
+    """Where the wrapper's one-line value for `name` stands."""
+    start = payload.index(b"\n    " + name + b" = ") + len(name) + 8
+    return slice(start, payload.index(b"\n", start))
+
+
+def slim(payload: bytes) -> tuple[str, bytes]:
+    """The module's name, and the payload without its code."""
+    code = span(payload, b"ZIPDATA")
+    rest = payload[: code.start] + b"''" + payload[code.stop :]
+    return MODULE.findall(rest)[0].decode(), rest
+
+
+def in_child(work: Callable[[], None]) -> tuple[int, bytes, bytes, bytes]:
+    """Returns the exit status, stdout, stderr, and what the child wrote to descriptor 3."""
+    pipes = [os.pipe() for _ in range(4)]
+    child = os.fork()
+    if child == 0:
+        for number, end in enumerate([pipes[0][0], *(pipe[1] for pipe in pipes[1:])]):
+            os.dup2(end, number, inheritable=number < 3)
+        os.closerange(4, 64)
+        try:
+            work()
+        finally:
+            os._exit(1)
+    for end in (*pipes[0], *(pipe[1] for pipe in pipes[1:])):
+        os.close(end)
+    streams = {pipe[0]: bytearray() for pipe in pipes[1:]}
+    waiting = list(streams)
+    while waiting[:1] and waiting != [pipes[3][0]]:
+        for end in select.select(waiting, [], [])[0]:
+            chunk = os.read(end, 1 << 16)
+            streams[end] += chunk
+            if not chunk:
+                waiting.remove(end)
+    for end in streams:
+        os.close(end)
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    out, err, note = map(bytes, streams.values())
+    return (status if status >= 0 else 128 - status), out, err, note
+
+
+def be_module(name: str, parameters: str, environment: dict[str, str], library: str) -> None:
+    """What Ansible's wrapper does once it has unpacked the module."""
+    os.environ.update(environment)
+    loaded, status = set(sys.modules), 1
+    sys.argv = [""]
+    try:
+        importlib.import_module("ansible.module_utils.basic")._ANSIBLE_ARGS = parameters.encode()  # type: ignore[attr-defined]
+        runpy.run_module(name, {"_module_fqn": name, "_modlib_path": library}, "__main__", True)
+        print('{"msg": "New-style module did not handle its own exit", "failed": true}')
+    except SystemExit as end:
+        if isinstance(end.code, str):
+            print(end.code, file=sys.stderr)
+        else:
+            status = end.code or 0
+    except BaseException:
+        traceback.print_exc()
+    atexit._run_exitfuncs()
+    standard = os.path.dirname(os.__file__)
+    for new in set(sys.modules) - loaded:
+        # Other packages, such as apt's, read the machine's state as they are imported.
+        path = getattr(sys.modules[new], "__file__", None) or ""
+        if path.startswith((standard, f"{library}/ansible/module_utils/")):
+            with contextlib.suppress(OSError):
+                os.write(3, f"{new} ".encode())
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)
+
+
+def run_module(request: dict[str, Any], library: str) -> tuple[int, bytes, bytes] | None:
+    payload = request.get("payload")
+    if not payload:
+        with open(request["file"], "rb") as file:
+            payload = file.read()
+    name, rest = slim(payload)
+    if b"setrlimit" in rest:
+        return None
+    if not os.path.exists(f"{library}/{name}.unpacked"):
+        code = zipfile.ZipFile(io.BytesIO(base64.b64decode(payload[span(payload, b"ZIPDATA")].strip(b"'\""))))
+        code.extractall(library, [one for one in code.namelist() if not os.path.exists(f"{library}/{one}")])
+        open(f"{library}/{name}.unpacked", "w").close()
+        importlib.invalidate_caches()
+    parameters = ast.literal_eval(rest[span(rest, b"ANSIBALLZ_PARAMS")].decode())
+    status, out, err, imported = in_child(lambda: be_module(name, parameters, request["environment"], library))
+    for module in sorted(imported.decode().split()):
+        with contextlib.suppress(Exception):
+            importlib.import_module(module)
+    return status, out, err
+
+
+def answer(request: dict[str, Any], library: str) -> Any:
+    if "shell" in request:
+        return in_child(lambda: os.execv("/bin/sh", ["/bin/sh", "-c", request["shell"]]))[:3]
+    if "put" in request:
+        with open(os.open(request["put"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC, request["mode"]), "wb") as file:
+            file.write(request["content"])
+        return True
+    return run_module(request, library)
+
+
+def login_state() -> list[tuple[str, int]]:
+    return [(path, os.stat(path).st_mtime_ns) for pattern in LOGIN_FILES for path in glob.glob(pattern)]
+
+
+def main() -> None:
+    gc.disable()
+    # Takes descriptor 3, so that no pipe does.
+    os.open(os.devnull, os.O_RDONLY)
+    library = sys.path[0] = tempfile.mkdtemp(prefix="ansible-modules-", dir="/dev/shm")
+    state = login_state()
+    os.write(1, READY)
+    try:
+        while True:
+            request, reply = marshal.loads(receive(0)), None
+            with contextlib.suppress(OSError):
+                reply = answer(request, library) if login_state() == state else None
+            send(1, marshal.dumps(reply))
+    except (EOFError, BrokenPipeError):
+        shutil.rmtree(library, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,159 @@
+"""Runs each task in a thread where Ansible would fork, so that imports and caches last.
+
+A fork sees the variables as they were when its task was queued. So does a thread, because the
+strategy takes no result until every worker has ended. That is one of the orders in which stock
+Ansible may run too.
+"""
+
+from __future__ import annotations
+
+import copy
+import gc
+import os
+import pickle
+import threading
+import time
+import traceback
+from types import SimpleNamespace
+from typing import Any
+
+from speedups.baton import baton, here, set_down
+
+CHECKED = (12, 14, 15, 16, 17, 18)
+# How long the strategy sleeps when it has a task to queue and no free worker.
+WANTS_A_SLOT = 0.0001
+
+finished = threading.Condition(baton)
+running: set[Worker] = set()
+
+
+def clone(original: Any) -> Any:
+    """A copy whose attributes can be replaced, which is all that a worker does to a parent."""
+    twin = object.__new__(type(original))
+    twin.__dict__.update(original.__dict__)
+    if "_attributes" in twin.__dict__:
+        twin._attributes = dict(original._attributes)
+    if twin.__dict__.get("_parent") is not None:
+        twin._parent = clone(original._parent)
+    return twin
+
+
+def private(task: Any) -> Any:
+    twin = clone(task)
+    twin.args = copy.copy(task.args)
+    if task.loop_control is not None:
+        twin.loop_control = clone(task.loop_control)
+    return twin
+
+
+class Worker:
+    """Stands for both a WorkerProcess and its queue of results."""
+
+    exitcode = None
+
+    def __init__(self, strategy: Any, variables: Any, host: Any, task: Any, context: Any, plugins: Any) -> None:
+        self.strategy, self.host, self.plugins = strategy, host, plugins
+        self.task, self.context = private(task), clone(context)
+        self.variables = variables.copy()
+        if "ansible_facts" in variables:
+            self.variables["ansible_facts"] = copy.copy(variables["ansible_facts"])
+
+    def start(self) -> None:
+        running.add(self)
+        threading.Thread(target=self.run, daemon=True).start()
+
+    def is_alive(self) -> bool:
+        return self in running
+
+    def terminate(self) -> None:
+        pass
+
+    def run(self) -> None:
+        with baton:
+            here.worker = True
+            try:
+                self.deliver(self.execute())
+            except BaseException:
+                traceback.print_exc()
+                self.exitcode = 1  # type: ignore[assignment]
+            running.remove(self)
+            self.variables = self.task = None
+            finished.notify()
+
+    def execute(self) -> Any:
+        from ansible.errors import AnsibleConnectionFailure
+        from ansible.executor.task_executor import TaskExecutor
+
+        strategy = self.strategy
+        with open(os.devnull) as stdin:
+            given = [self.host, self.task, self.variables, self.context, stdin, strategy._loader, self.plugins, self]
+            if "variable_manager" in TaskExecutor.__init__.__code__.co_varnames:
+                given.append(strategy._variable_manager)
+            try:
+                # As between processes, so that the result shares nothing with a variable.
+                return pickle.loads(pickle.dumps(TaskExecutor(*given).run()))
+            except AnsibleConnectionFailure:
+                return {"unreachable": True}
+            except Exception:
+                return {"failed": True, "exception": traceback.format_exc(), "stdout": ""}
+
+    def deliver(self, outcome: Any) -> None:
+        from ansible.executor.task_result import TaskResult
+
+        strategy, fields = self.strategy, self.task.dump_attrs()
+        result = strategy.normalize_task_result(TaskResult(self.host.name, self.task._uuid, outcome, fields))
+        apart = "listen" in fields and hasattr(strategy, "_handler_results")
+        with strategy._results_lock:
+            (strategy._handler_results if apart else strategy._results).append(result)
+
+    def send_callback(self, method: str, result: Any) -> None:
+        self.strategy._tqm.send_callback(method, self.strategy.normalize_task_result(result))
+
+
+def strategy_sleep(seconds: float) -> None:
+    if not running:
+        time.sleep(seconds)
+        return
+    before = len(running)
+    while running:
+        # A long task must not keep the hosts that have no worker yet from starting theirs.
+        if not finished.wait(0.5) and seconds == WANTS_A_SLOT and len(running) < before:
+            return
+
+
+def worker_sleep(seconds: float) -> None:
+    with set_down():
+        time.sleep(seconds)
+
+
+def install() -> None:
+    from ansible.executor import task_executor
+    from ansible.plugins import strategy
+    from ansible.plugins.action import ActionBase
+
+    fork, queue_task = strategy.WorkerProcess, strategy.StrategyBase._queue_task
+    execute = ActionBase._low_level_execute_command
+    current = SimpleNamespace(strategy=None)
+
+    def noting_queue_task(self: Any, *args: Any, **options: Any) -> Any:
+        current.strategy = self
+        return queue_task(self, *args, **options)
+
+    def worker(queue: Any, variables: Any, host: Any, task: Any, context: Any, *rest: Any) -> Any:
+        # Time-outs and prompts need signals, and other strategies take results as they come.
+        linear = type(current.strategy).__module__.endswith(".linear")
+        if task.timeout or task.action.endswith("pause") or not linear:
+            return fork(queue, variables, host, task, context, *rest)
+        return Worker(current.strategy, variables, host, task, context, rest[2])
+
+    def waiting_execute(self: Any, *args: Any, **options: Any) -> Any:
+        with set_down():
+            return execute(self, *args, **options)
+
+    strategy.StrategyBase._queue_task, strategy.WorkerProcess = noting_queue_task, worker
+    strategy.time = SimpleNamespace(**{**vars(time), "sleep": strategy_sleep})
+    task_executor.time = SimpleNamespace(**{**vars(time), "sleep": worker_sleep})
+    ActionBase._low_level_execute_command = waiting_execute
+    baton.acquire()
+    # One process now keeps all the objects, and looking through them for cycles adds up.
+    gc.set_threshold(200_000, 20, 50)

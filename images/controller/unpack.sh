@@ -1,0 +1,16 @@
+#!/bin/bash
+# Unpacks the tree on stdin as /kubespray/$1. Given a toolchain $2, also builds the tree as a
+# collection and installs that.
+set -euo pipefail
+tree=/kubespray/$1
+mkdir "$tree"
+tar -x -C "$tree"
+chmod -R go-w "$tree"
+if [ $# -gt 1 ]; then
+    galaxy=/toolchains/$2/bin/ansible-galaxy
+    export PYTHONPATH=/toolchains/$2/collection-build
+    "$galaxy" collection build --output-path "$tree.build" "$tree"
+    "$galaxy" collection install --no-deps -p "$tree.collections" "$tree.build"/*.tar.gz
+fi
+# With old access times, the kernel marks each file that a run reads.
+find "$tree"* -type f -exec touch -a -d @0 {} +

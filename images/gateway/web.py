@@ -1,0 +1,122 @@
+"""The download server, the HTTP proxy and the load balancer that a scenario names."""
+
+from __future__ import annotations
+
+import contextlib
+import socket
+import socketserver
+from http.server import BaseHTTPRequestHandler
+from typing import Any
+from urllib.parse import urlsplit
+
+from authority import STATE, Authority
+
+from standins import downloads
+from standins.call import record_unmodelled
+from standins.wire import splice
+
+TLS_HANDSHAKE = b"\x16"
+
+
+class Server(socketserver.ThreadingTCPServer):
+    address_family = socket.AF_INET6 if socket.has_dualstack_ipv6() else socket.AF_INET
+    allow_reuse_address = True
+    daemon_threads = True
+    request_queue_size = 256
+    authority: Authority
+    topology: dict[str, Any]
+
+    def is_node(self, host: str) -> bool:
+        return any(host in node["names"] + node["addresses"] for node in self.topology["nodes"])
+
+
+class Web(BaseHTTPRequestHandler):
+    server: Server
+    scheme = "http"
+    route = "direct"
+
+    def setup(self) -> None:
+        if self.request.recv(1, socket.MSG_PEEK) == TLS_HANDSHAKE:
+            self.secure(self.request.getsockname()[0].removeprefix("::ffff:"))
+        super().setup()
+
+    def secure(self, name: str) -> None:
+        context = self.server.authority.context(name)
+        self.request = context.wrap_socket(self.request, server_side=True)
+        self.scheme = "https"
+
+    def do_CONNECT(self) -> None:
+        target = urlsplit(f"//{self.path}")
+        host = target.hostname or ""
+        if self.server.is_node(host):
+            self.relay(host, target.port or 443, b"")
+            return
+        self.send_response(200, "Connection established")
+        self.end_headers()
+        self.route = "proxy"
+        self.secure(host)
+        super().setup()
+        self.handle_one_request()
+
+    def relay(self, host: str, port: int, request: bytes) -> None:
+        try:
+            node = socket.create_connection((host, port), timeout=10)
+        except OSError as error:
+            self.send_error(503, str(error))
+            return
+        if request:
+            node.sendall(request)
+        else:
+            self.send_response(200, "Connection established")
+            self.end_headers()
+        splice(self.request, node)
+
+    def do_GET(self) -> None:
+        url = self.path
+        if url.startswith("/"):
+            url = f"{self.scheme}://{self.headers['Host']}{url}"
+        else:
+            self.route = "proxy"
+        target = urlsplit(url)
+        if self.server.is_node(target.hostname or ""):
+            line = f"{self.command} {target._replace(scheme='', netloc='').geturl()} HTTP/1.0\r\n"
+            self.relay(target.hostname or "", target.port or 80, line.encode() + bytes(self.headers))
+            return
+        body = downloads.answer(url)
+        if body is None:
+            record_unmodelled(f"download of {url}")
+            self.send_error(404)
+            return
+        with open(STATE / "downloads.log", "a") as log:
+            print(self.client_address[0].removeprefix("::ffff:"), self.route, url, file=log)
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("X-Lab-Route", self.route)
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(body)
+
+    do_HEAD = do_GET
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+
+class Balancer(socketserver.BaseRequestHandler):
+    """Passes a connection to the first control plane whose API server answers."""
+
+    server: Server
+
+    def handle(self) -> None:
+        for node in self.server.topology["nodes"]:
+            for port in node["api_ports"]:
+                with contextlib.suppress(OSError):
+                    splice(self.request, socket.create_connection((node["addresses"][0], port), 1))
+                    return
+
+
+def listen(topology: dict[str, Any], authority: Authority) -> list[Server]:
+    Server.authority, Server.topology = authority, topology
+    handlers: dict[int, Any] = dict.fromkeys([80, 443, *topology["proxy_ports"]], Web)
+    handlers.update(dict.fromkeys(topology["balancer_ports"], Balancer))
+    return [Server(("", port), handler) for port, handler in handlers.items()]

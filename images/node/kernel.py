@@ -1,0 +1,112 @@
+"""Keeps what systemd and kubespray do to the kernel inside the node."""
+
+import contextlib
+import ctypes
+import os
+import sys
+from pathlib import Path
+
+NETWORK = 0x40000000
+READ_ONLY, REMOUNT, BIND = 1, 32, 4096
+DETACH = 2
+PRIVATE = Path("/run/respray")
+SHIMS = Path(__file__).parent / "shims"
+
+libc = ctypes.CDLL(None, use_errno=True)
+
+
+def checked(result: int, what: str) -> None:
+    if result != 0:
+        raise OSError(ctypes.get_errno(), f"{what}: {os.strerror(ctypes.get_errno())}")
+
+
+def unshare(kind: int) -> None:
+    checked(libc.unshare(kind), "unshare")
+
+
+def enter(namespace: int) -> None:
+    checked(libc.setns(namespace, 0), "setns")
+
+
+def mount(source: object, target: object, kind: str = "none", flags: int = BIND) -> None:
+    names = (str(name).encode() for name in (source, target, kind))
+    checked(libc.mount(*names, ctypes.c_ulong(flags), None), f"mount {target}")
+
+
+def cover(target: str, text: str) -> None:
+    private = PRIVATE / Path(target).name
+    private.write_text(text)
+    if os.path.exists(target):
+        mount(private, target)
+
+
+def own_interfaces() -> None:
+    """Docker's /sys lists the interfaces of the namespace that the node has left."""
+    fresh = PRIVATE / "sysfs"
+    fresh.mkdir()
+    mount("sysfs", fresh, "sysfs", READ_ONLY)
+    for path in ("class/net", "devices/virtual/net"):
+        mount(fresh / path, f"/sys/{path}")
+    libc.umount2(bytes(fresh), DETACH)
+
+
+def own_sysctls() -> None:
+    """Most sysctls are global, so the node gets plain files with the same values."""
+    copy = PRIVATE / "sysctl"
+    for folder, _, names in os.walk("/proc/sys"):
+        target = copy / os.path.relpath(folder, "/proc/sys")
+        target.mkdir(exist_ok=True)
+        for name in names:
+            value = b""
+            # Reading stat_refresh makes the kernel act, and some others are write-only.
+            if name != "stat_refresh":
+                with contextlib.suppress(OSError):
+                    value = Path(folder, name).read_bytes()
+            (target / name).write_bytes(value)
+    # The host may not have loaded br_netfilter, which a node's modprobe claims to.
+    (copy / "net/bridge").mkdir(exist_ok=True)
+    for table in ("iptables", "ip6tables", "arptables"):
+        (copy / f"net/bridge/bridge-nf-call-{table}").write_text("1\n")
+    mount("/proc/sys/kernel/random", copy / "kernel/random")
+    mount(copy, "/proc/sys", flags=BIND | 16384)  # recursive, to keep kernel/random live
+
+
+def own_cgroups() -> None:
+    """systemd needs to write below the container's cgroup, and nowhere else."""
+    root = "/sys/fs/cgroup"
+    if os.path.exists(f"{root}/cgroup.controllers"):
+        mount("none", root, flags=REMOUNT | BIND)
+        return
+    mounted = Path("/proc/self/cgroup").read_text()
+    if "\n0::" in "\n" + mounted:
+        # A hybrid host: with v2 alone in sight, systemd leaves the v1 hierarchies be.
+        mount("cgroup2", root, "cgroup2", 0)
+        if os.path.exists(f"{root}/cgroup.type"):
+            return
+        # Only the host's root cgroup lacks that file: the runtime gave the node none of its own.
+        libc.umount2(root.encode(), DETACH)
+    mount("none", f"{root}/systemd", flags=REMOUNT | BIND)
+    # systemd mounts each controller that it finds listed, and a hierarchy is kernel-wide.
+    lines = Path("/proc/cgroups").read_text().splitlines(keepends=True)
+    cover("/proc/cgroups", "".join(line for line in lines if line.split()[1] != "0"))
+
+
+def own_modules_and_swap() -> None:
+    cover("/proc/swaps", "Filename\tType\tSize\tUsed\tPriority\n")
+    cover("/proc/modules", "")
+    for shim in SHIMS.glob("*.sh"):
+        for folder in {os.path.realpath("/sbin"), "/usr/sbin"}:
+            Path(folder, shim.stem).unlink(missing_ok=True)
+            Path(folder, shim.stem).symlink_to(shim)
+    hook = Path("/etc/python{}.{}/sitecustomize.py".format(*sys.version_info))
+    hook.write_text("" if os.path.exists("/proc/modules") else (SHIMS / "modules.py").read_text())
+    builtin = Path("/lib/modules", os.uname().release, "modules.builtin")
+    builtin.parent.mkdir(parents=True, exist_ok=True)
+    builtin.touch()
+
+
+def make_private() -> None:
+    own_interfaces()
+    own_sysctls()
+    own_cgroups()
+    own_modules_and_swap()

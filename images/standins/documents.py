@@ -1,0 +1,63 @@
+"""YAML as Kubernetes reads it, which is into JSON."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from standins.call import Refusal
+
+
+class Loader(yaml.CSafeLoader):
+    """JSON has no dates."""
+
+
+for tag in ("timestamp", "value"):
+    Loader.add_constructor(f"tag:yaml.org,2002:{tag}", lambda _, node: node.value)
+
+
+def parse(text: str, name: str) -> list[dict[str, Any]]:
+    try:
+        found = [document for document in yaml.load_all(text, Loader) if document is not None]
+    except yaml.YAMLError as error:
+        raise Refusal(f"error: error parsing {name}: error converting YAML to JSON: {error}") from None
+    if not all(isinstance(document, (dict, list)) for document in found):
+        raise Refusal(f'error: error validating "{name}": invalid object to validate')
+    return [one for item in found for one in (item if isinstance(item, list) else [item])]
+
+
+def read(name: str | Path) -> list[dict[str, Any]]:
+    if name == "-":
+        return parse(sys.stdin.read(), "STDIN")
+    if not Path(name).is_file():
+        raise Refusal(f'error: the path "{name}" does not exist')
+    return parse(Path(name).read_text(), str(name))
+
+
+def dump(*documents: Any) -> str:
+    class Dumper(yaml.SafeDumper):
+        """Go writes text of several lines as a block, and kubespray edits those with sed."""
+
+    def text(dumper: Dumper, value: str) -> yaml.Node:
+        return dumper.represent_scalar("tag:yaml.org,2002:str", value, "|" if "\n" in value else None)
+
+    Dumper.add_representer(str, text)
+    return yaml.dump_all(documents, Dumper=Dumper, width=100_000)
+
+
+def dig(value: Any, path: str, default: Any = None) -> Any:
+    for key in path.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    return default if value is None else value
+
+
+def merge(base: Any, patch: Any) -> Any:
+    """A JSON merge patch."""
+    if not isinstance(patch, dict):
+        return patch
+    merged = dict(base) if isinstance(base, dict) else {}
+    merged.update({key: merge(merged.get(key), value) for key, value in patch.items()})
+    return {key: value for key, value in merged.items() if value is not None}

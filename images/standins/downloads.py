@@ -1,0 +1,101 @@
+"""What the gateway serves at kubespray's download URLs. The URL gives the tool and its version."""
+
+from __future__ import annotations
+
+import functools
+import gzip
+import io
+import json
+import re
+import tarfile
+from collections.abc import Callable
+from urllib.parse import unquote, urlsplit
+
+VERSION = r"v?(\d+\.\d+\.\d+(?:-(?:alpha|beta|rc)[.\d]*)?)"
+CNI_PLUGINS = "bandwidth bridge dhcp firewall host-device host-local ipvlan loopback macvlan portmap ptp sbr static tuning vlan vrf"
+CALICO_KINDS = """BGPConfiguration BGPPeer BlockAffinity ClusterInformation FelixConfiguration
+    GlobalNetworkPolicy GlobalNetworkSet HostEndpoint IPAMBlock IPAMConfig IPAMHandle IPPool
+    KubeControllersConfiguration"""
+
+
+def program(name: str, version: str) -> bytes:
+    return (
+        "#!/usr/bin/python3 -I\nimport sys\nsys.path.insert(0, '/opt/respray')\n"
+        f"from standins.call import main\nmain({name!r}, {version!r})\n"
+    ).encode()
+
+
+def archive(files: dict[str, bytes]) -> bytes:
+    """The same bytes each time, as with a release."""
+    folders = {name[: slash.end()] for name in files for slash in re.finditer("/", name)}
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w") as tar:
+        for name in sorted({*folders, *files}):
+            entry = tarfile.TarInfo(name)
+            entry.uname = entry.gname = "root"
+            entry.mtime, entry.mode, entry.size = 1_600_000_000, 0o755, len(files.get(name, b""))
+            entry.type = tarfile.DIRTYPE if name in folders else tarfile.REGTYPE
+            tar.addfile(entry, io.BytesIO(files.get(name, b"")))
+    return gzip.compress(packed.getvalue(), mtime=0)
+
+
+def programs(folder: str, names: str) -> Callable[..., bytes]:
+    """An archive of programs. `folder` may name the URL's parts as {0}, {1}."""
+
+    def build(*parts: str) -> bytes:
+        return archive({folder.format(*parts) + name: program(name, parts[0]) for name in names.split()})
+
+    return build
+
+
+def definition(kind: str, group: str) -> dict[str, object]:
+    from standins.apiserver import plural
+
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{plural(kind)}.{group}"},
+        "spec": {"group": group, "scope": "Cluster", "names": {"kind": kind, "plural": plural(kind)}},
+    }
+
+
+def calico_definitions() -> dict[str, bytes]:
+    return {
+        f"crd.projectcalico.org_{kind.lower()}.yaml": json.dumps(definition(kind, "crd.projectcalico.org")).encode() + b"\n"
+        for kind in CALICO_KINDS.split()
+    }
+
+
+def calico_source(version: str) -> bytes:
+    """The repository moved its definitions when it became a monorepo, in 3.22."""
+    minor = int(version.split(".")[1])
+    folders = ["_includes/charts/calico/crds/kdd"] if minor < 22 else ["libcalico-go/config/crd"]
+    if minor == 22:
+        folders.append("calico/_includes/charts/calico/crds/kdd")
+    return archive({f"calico-{version}/{folder}/{name}": text for folder in folders for name, text in calico_definitions().items()})
+
+
+# By the end of the URL's path, so that a mirror with the same layout works too.
+CATALOGUE: dict[str, Callable[..., bytes]] = {
+    rf"/{VERSION}/bin/linux/\w+/(kubeadm|kubectl|kubelet)": lambda version, name: program(name, version),
+    rf"/{VERSION}/(runc)\.\w+": lambda version, name: program(name, version),
+    rf"/{VERSION}/(calicoctl|skopeo)-linux-\w+": lambda version, name: program(name, version),
+    rf"/etcd-{VERSION}-linux-(\w+)\.tar\.gz": programs("etcd-v{0}-linux-{1}/", "etcd etcdctl etcdutl"),
+    rf"/containerd-(?:static-)?{VERSION}-linux-\w+\.tar\.gz": programs("bin/", "containerd containerd-shim-runc-v2 ctr"),
+    rf"/crictl-{VERSION}-linux-\w+\.tar\.gz": programs("", "crictl"),
+    rf"/nerdctl-{VERSION}-linux-\w+\.tar\.gz": programs("", "nerdctl"),
+    rf"/cni-plugins-linux-\w+-{VERSION}\.tgz": programs("./", CNI_PLUGINS),
+    rf"/{VERSION}/cilium-linux-\w+\.tar\.gz": programs("", "cilium"),
+    rf"/helm-{VERSION}-linux-(\w+)\.tar\.gz": programs("linux-{1}/", "helm"),
+    rf"/calico/archive/{VERSION}\.tar\.gz": calico_source,
+    rf"/{VERSION}/manifests/crds\.yaml": lambda _: b"---\n".join(calico_definitions().values()),
+}
+
+
+@functools.cache
+def answer(url: str) -> bytes | None:
+    for pattern, build in CATALOGUE.items():
+        found = re.search(f"{pattern}$", unquote(urlsplit(url).path))
+        if found:
+            return build(*found.groups())
+    return None

@@ -1,0 +1,1 @@
+"""What kubeadm does to a node and to the cluster."""

@@ -1,0 +1,40 @@
+from standins import documents, downloads
+from standins.api import Api, make
+from standins.call import Call, Refusal, Tool
+
+tool = Tool()
+FLAGS = "--version= -f|--values= --set="
+# Cilium's operator defines these once it runs.
+KINDS = """CiliumLoadBalancerIPPool CiliumBGPPeeringPolicy CiliumBGPClusterConfig CiliumBGPPeerConfig
+    CiliumBGPAdvertisement CiliumBGPNodeConfigOverride"""
+
+
+@tool.command("version")
+def version(call: Call) -> None:
+    agent = Api.of().find("DaemonSet", "cilium", "kube-system")
+    running = "unknown. Unable to obtain cilium version. Reason: release: not found"
+    if agent:
+        running = agent["spec"]["template"]["spec"]["containers"][0]["image"].rpartition(":v")[2]
+    print(f"cilium-cli: v{call.version}\ncilium image (running): {running}")
+
+
+def deploy(call: Call, installed: bool, complaint: str) -> None:
+    for path in call.values("--values"):
+        documents.read(path)
+    api = Api.of()
+    if bool(api.find("DaemonSet", "cilium", "kube-system")) != installed:
+        raise Refusal(f"Error: {complaint}")
+    container = {"image": f"quay.io/cilium/cilium:v{call.value('--version').lstrip('v')}"}
+    template = {"metadata": {"labels": {"k8s-app": "cilium"}}, "spec": {"containers": [container]}}
+    api.apply(make("DaemonSet", "cilium", "kube-system", spec={"template": template}))
+    api.apply(*(downloads.definition(kind, "cilium.io") for kind in KINDS.split()))
+
+
+@tool.command("install", FLAGS)
+def install(call: Call) -> None:
+    deploy(call, False, "Unable to install Cilium: cannot re-use a name that is still in use")
+
+
+@tool.command("upgrade", FLAGS)
+def upgrade(call: Call) -> None:
+    deploy(call, True, 'Unable to upgrade Cilium: "cilium" has no deployed releases')

@@ -1,0 +1,25 @@
+import json
+
+from standins import runtime
+from standins.call import Call, Tool
+
+tool = Tool("-n|--namespace= -a|--address=")
+
+
+@tool.command("oci spec")
+def spec(call: Call) -> None:
+    limits = [{"type": "RLIMIT_NOFILE", "hard": 1024, "soft": 1024}]
+    process = {"user": {"uid": 0, "gid": 0}, "cwd": "/", "rlimits": limits, "noNewPrivileges": True}
+    print(json.dumps({"ociVersion": "1.1.0", "process": process, "root": {"path": "rootfs"}}))
+
+
+@tool.command("images ls", "-q|--quiet")
+def images(call: Call) -> None:
+    for image in runtime.ask("images"):
+        if call.value("--namespace") == "k8s.io":
+            print(image)
+
+
+@tool.command("images pull ...", "--hosts-dir= --platform= -k|--skip-verify")
+def pull(call: Call) -> None:
+    runtime.ask("pull", image=" ".join(call.words))

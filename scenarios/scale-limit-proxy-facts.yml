@@ -1,0 +1,40 @@
+title: With a proxy and a cold fact cache, scale.yml --limit works after facts.yml
+issue: https://github.aaakk.us.kg/kubernetes-sigs/kubespray/issues/11024
+
+inventory: |
+  [all]
+  cp1     ansible_host=10.0.0.11 ip=10.0.0.11
+  worker1 ansible_host=10.0.0.13 ip=10.0.0.13
+  worker2 ansible_host=10.0.0.14 ip=10.0.0.14
+  [kube_control_plane]
+  cp1
+  [etcd]
+  cp1
+  [kube_node]
+  worker1
+  worker2
+  [k8s_cluster:children]
+  kube_control_plane
+  kube_node
+
+vars:
+  all:
+    http_proxy: http://proxy.example.com:3128
+    https_proxy: http://proxy.example.com:3128
+
+setup:
+  - run: cluster.yml --become
+    without: [worker2]
+  - forget: facts
+steps:
+  - run: playbooks/facts.yml --become
+  - run: scale.yml --become --limit=worker2
+
+errors:
+  no-hostname-fact:
+    task: Set no_proxy to all assigned cluster IPs and hostnames
+    message: has no attribute 'ansible_hostname'
+
+expect:
+  v2.24.1: success
+  v2.31.0: success
