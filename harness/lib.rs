@@ -5,6 +5,7 @@
 //! the known error. A crate with its own scenarios needs only [`suite::main`].
 
 pub mod ansible;
+pub mod bisect;
 pub mod cache;
 pub mod cli;
 mod error;

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use crate::trial::Options;
+
 /// Reproduce kubespray bugs as tests, in sealed container labs.
 #[derive(Parser)]
 #[command(name = "respray", version)]
@@ -46,6 +48,10 @@ pub(super) enum Command {
         #[arg(long)]
         all: bool,
     },
+    /// Find the commit that broke a scenario, or that fixed it
+    Bisect(Bisect),
+    /// Judge the checkout in this folder, for `git bisect run`
+    Probe(Probe),
     /// Print the JSON Schema of a scenario, for editors
     Schema,
     /// Print a shell's completion script
@@ -93,4 +99,42 @@ pub(super) struct Manner {
     /// Use no earlier checkpoint
     #[arg(long)]
     pub fresh: bool,
+}
+
+impl Manner {
+    pub fn options(self) -> Options {
+        Options { stock: self.stock, fresh: self.fresh, ..Options::default() }
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Bisect {
+    pub scenario: String,
+    /// A ref that gives success
+    #[arg(long, value_name = "REF")]
+    pub good: String,
+    /// A ref that gives the error. If it is the older one, the search finds the fix
+    #[arg(long, value_name = "REF")]
+    pub bad: String,
+    /// Which of the scenario's errors is bad
+    #[arg(long, value_name = "NAME")]
+    pub error: Option<String>,
+    /// How many commits are tried at once
+    #[arg(long, short, default_value = "1", value_name = "N")]
+    pub jobs: NonZeroUsize,
+    #[command(flatten)]
+    pub manner: Manner,
+    /// Print one JSON object for each trial, then one with the answer
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Probe {
+    pub scenario: String,
+    /// Which of the scenario's errors is bad
+    #[arg(long, value_name = "NAME")]
+    pub error: Option<String>,
+    #[command(flatten)]
+    pub manner: Manner,
 }

@@ -1,6 +1,7 @@
 //! Arguments and exit statuses.
 
 mod args;
+mod bisect;
 pub mod exit;
 mod run;
 pub(crate) mod signals;
@@ -53,7 +54,7 @@ pub fn main() -> ExitCode {
             });
         }
     };
-    let probing = false;
+    let probing = matches!(cli.command, Command::Probe(_));
     let status = std::panic::catch_unwind(|| execute(cli)).unwrap_or_else(|_| Err(Error::Machine("this is a bug in respray".into())));
     ExitCode::from(status.unwrap_or_else(|error| {
         Meter::default().err(&format!("error: {error}"));
@@ -67,6 +68,8 @@ fn execute(cli: Cli) -> Result<u8> {
         let context = Context { kubespray: cli.kubespray, meter: Meter::default(), interrupt: signals::interrupt() };
         match cli.command {
             Command::Run(args) => run::run(&context, args).await,
+            Command::Bisect(args) => bisect::bisect(&context, args).await,
+            Command::Probe(args) => bisect::probe(&context, args).await,
             Command::Check { scenarios } => upkeep::check(&context, &scenarios),
             Command::List { markdown } => upkeep::list(&context, markdown),
             Command::Shell { host, command } => upkeep::shell(&host, &command).await,

@@ -68,13 +68,7 @@ pub(super) async fn run(context: &Context, args: args::Run) -> Result<u8> {
 async fn trials(runner: &Runner, scenarios: &[Arc<Scenario>], args: &args::Run, expected: Option<Expected>) -> Result<Vec<Trial>> {
     let repository = &runner.repository;
     let worktree = if args.worktree { Some(repository.worktree().await?) } else { None };
-    let options = Options {
-        stock: args.manner.stock,
-        fresh: args.manner.fresh,
-        keep: args.keep,
-        ansible_args: args.ansible_args.clone(),
-        ..Options::default()
-    };
+    let options = Options { keep: args.keep, ansible_args: args.ansible_args.clone(), ..args.manner.options() };
     let mut trials = Vec::new();
     for scenario in scenarios {
         let mut revisions = Vec::from_iter(worktree.clone());

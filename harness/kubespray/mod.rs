@@ -42,6 +42,10 @@ pub struct Revision {
 }
 
 impl Revision {
+    pub(crate) fn named(self, reference: &str) -> Self {
+ Self { reference: reference.to_owned(), ..self }
+}
+
     /// The tree is a worktree's, and not the commit's.
     pub fn is_edited(&self) -> bool {
         self.scratch.is_some()

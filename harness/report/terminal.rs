@@ -65,3 +65,22 @@ fn errors_block(failure: &Failure, one_host: bool) -> String {
     let host = failure.host.as_deref().filter(|_| one_host);
     crate::scenario::write::errors_block("new-error", failure.task.as_deref(), host, &failure.message)
 }
+
+pub fn describe_bisect(answer: &crate::bisect::Answer) -> String {
+    let change = format!("{} {}", if answer.fix { "fixed" } else { "introduced" }, answer.error);
+    let mut out = match &answer.commit {
+        Some(commit) => format!("{commit} {change}\n"),
+        None => format!("Skipped commits hide which of these {change}:\n"),
+    };
+    for summary in &answer.summaries {
+        let _ = writeln!(out, "  {:.9} {}", summary.commit, summary.subject);
+        if let Some(number) = summary.pull_request.filter(|_| answer.commit.is_some()) {
+            let _ = writeln!(out, "  pull request #{number}");
+        }
+    }
+    for record in &answer.proof {
+        let role = if answer.commit.as_ref() == Some(&record.commit) { "commit" } else { "parent" };
+        let _ = writeln!(out, "  {role} {:.9}: {}, in {}", record.commit, record.verdict(), record.dir.display());
+    }
+    text::printable(&format!("{out}{} trials in {}", answer.trials, text::duration(answer.seconds)))
+}

@@ -23,9 +23,12 @@ def main() -> None:
     age = time.time() - int((STATE / "saved-at").read_text())
     age_by([path for path in paths if os.path.lexists(path)], age)
     for name in filter(None, (STATE / "deleted").read_bytes().split(b"\0")):
+        # A mount hides the image's files, which is not to delete them.
+        if not os.path.lexists(name) or os.lstat(name).st_dev != os.stat("/").st_dev:
+            continue
         if os.path.isdir(name) and not os.path.islink(name):
             shutil.rmtree(name)
-        elif os.path.lexists(name):
+        else:
             os.unlink(name)
 
 
