@@ -47,7 +47,7 @@ pub fn main(folder: impl AsRef<Path>) -> ExitCode {
             .collect(),
         Err(error) => broken("scenarios".into(), error),
     };
-    run(tests, || RUNTIME.block_on(runner()).map(drop))
+    run(tests, kubespray)
 }
 
 /// Runs tests that need something which `available` looks for, two at a time unless told otherwise.
@@ -75,6 +75,11 @@ pub fn not_run(why: &Error) -> Result<Completion, Failed> {
 /// Fails with the reason if Docker is out of reach.
 pub fn docker() -> Result<()> {
     RUNTIME.block_on(async { Engine::connect(&Cache::from_env()?).await.map(drop) })
+}
+
+/// Fails with the reason if Docker or kubespray is out of reach.
+pub fn kubespray() -> Result<()> {
+    RUNTIME.block_on(runner()).map(drop)
 }
 
 fn is_set(variable: &str) -> bool {

@@ -42,6 +42,12 @@ pub(super) enum Command {
         #[arg(last = true)]
         command: Vec<String>,
     },
+    /// Check this machine by booting a small lab, and say how to mend what fails
+    Doctor {
+        /// The size of that lab
+        #[arg(long, default_value_t = 4, value_parser = clap::value_parser!(u8).range(1..=100))]
+        nodes: u8,
+    },
     /// Remove kept labs and whatever an ended respray has left
     Clean {
         /// Also images, toolchains, clones, checkpoints and evidence
@@ -52,6 +58,16 @@ pub(super) enum Command {
     Bisect(Bisect),
     /// Judge the checkout in this folder, for `git bisect run`
     Probe(Probe),
+    /// Run a trial with the speed-ups and with stock Ansible, and show any result that differs
+    Compare(Subject),
+    /// Time a cold and a repeated trial against stock Ansible, and compare their results
+    Bench {
+        #[command(flatten)]
+        subject: Subject,
+        /// Also time the repeated trial without each speed-up in turn
+        #[arg(long)]
+        each: bool,
+    },
     /// Print the JSON Schema of a scenario, for editors
     Schema,
     /// Print a shell's completion script
@@ -137,4 +153,11 @@ pub(super) struct Probe {
     pub error: Option<String>,
     #[command(flatten)]
     pub manner: Manner,
+}
+
+#[derive(Args)]
+pub(super) struct Subject {
+    pub scenario: String,
+    #[arg(long = "ref", value_name = "REF")]
+    pub reference: String,
 }

@@ -2,7 +2,9 @@
 
 mod args;
 mod bisect;
+mod doctor;
 pub mod exit;
+mod measure;
 mod run;
 pub(crate) mod signals;
 mod upkeep;
@@ -70,6 +72,9 @@ fn execute(cli: Cli) -> Result<u8> {
             Command::Run(args) => run::run(&context, args).await,
             Command::Bisect(args) => bisect::bisect(&context, args).await,
             Command::Probe(args) => bisect::probe(&context, args).await,
+            Command::Compare(subject) => measure::compare(&context, subject).await,
+            Command::Bench { subject, each } => measure::bench(&context, subject, each).await,
+            Command::Doctor { nodes } => doctor::doctor(&context, nodes.into()).await,
             Command::Check { scenarios } => upkeep::check(&context, &scenarios),
             Command::List { markdown } => upkeep::list(&context, markdown),
             Command::Shell { host, command } => upkeep::shell(&host, &command).await,

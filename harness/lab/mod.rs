@@ -5,6 +5,7 @@
 
 mod bootstrap;
 pub(crate) mod checkpoint;
+mod checkup;
 mod container;
 mod controller;
 mod engine;
@@ -30,6 +31,7 @@ use checkpoint::{Checkpoint, Draft};
 use container::{Command, Container};
 
 pub(crate) use container::{Output, Stream};
+pub(crate) use checkup::{Vitals, checkup};
 pub use engine::Engine;
 pub(crate) use engine::unique;
 

@@ -9,6 +9,8 @@ from typing import Any
 channel = 2
 # The task after which the step ends early.
 until: str | None = None
+# Speed-ups are on, so a crash within Ansible may be their doing.
+hurried = False
 # Ansible's live counters. Only they say whether a failure is about to be rescued.
 stats: Any = None
 

@@ -70,8 +70,9 @@ def main() -> None:
     request = sys.stdin.read()
     step = workspace.Step(**json.loads(request))
     (HOME / ".ansible/last-step.json").write_text(request)
+    (HOME / ".ansible/last-step.env").write_text(f"python={sys.executable}\n")
     events.take_stderr()
-    events.until = step.until
+    events.until, events.hurried = step.until, not step.stock
     answer_password_prompts()
     args = workspace.enter(step, HOME)
     overrides = HOME / "scenario/checksums.yml"

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import importlib
 
-NAMES = ("threads", "sessions", "templates", "memo", "plugins")
+NAMES = ("threads", "sessions", "templates", "memo", "plugins", "facts", "imports")
 
 
 def install(version: str, off: list[str]) -> tuple[list[str], list[str]]:

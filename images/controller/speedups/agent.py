@@ -18,7 +18,6 @@ import select
 import shutil
 import sys
 import tempfile
-import traceback
 import zipfile
 from collections.abc import Callable
 from typing import Any
@@ -97,16 +96,18 @@ def be_module(name: str, parameters: str, environment: dict[str, str], library: 
     loaded, status = set(sys.modules), 1
     sys.argv = [""]
     try:
-        importlib.import_module("ansible.module_utils.basic")._ANSIBLE_ARGS = parameters.encode()  # type: ignore[attr-defined]
-        runpy.run_module(name, {"_module_fqn": name, "_modlib_path": library}, "__main__", True)
-        print('{"msg": "New-style module did not handle its own exit", "failed": true}')
+        try:
+            vars(importlib.import_module("ansible.module_utils.basic"))["_ANSIBLE_ARGS"] = parameters.encode()
+            runpy.run_module(name, {"_module_fqn": name, "_modlib_path": library}, "__main__", True)
+            print('{"msg": "New-style module did not handle its own exit", "failed": true}')
+        except Exception as error:
+            # The file module reports its failures through a hook of its own.
+            sys.excepthook(type(error), error, error.__traceback__)
     except SystemExit as end:
         if isinstance(end.code, str):
             print(end.code, file=sys.stderr)
         else:
             status = end.code or 0
-    except BaseException:
-        traceback.print_exc()
     atexit._run_exitfuncs()
     standard = os.path.dirname(os.__file__)
     for new in set(sys.modules) - loaded:

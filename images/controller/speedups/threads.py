@@ -56,7 +56,7 @@ class Worker:
         self.task, self.context = private(task), clone(context)
         self.variables = variables.copy()
         if "ansible_facts" in variables:
-            self.variables["ansible_facts"] = copy.copy(variables["ansible_facts"])
+            self.variables["ansible_facts"] = variables["ansible_facts"].copy()
 
     def start(self) -> None:
         running.add(self)

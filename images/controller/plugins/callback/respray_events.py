@@ -93,6 +93,8 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         )
         if action == "pause" and ran and self.asks(result):
             events.emit("broken", reason=f"the task {name!r} prompts, and nobody can answer")
+        if events.hurried and message.startswith("Unexpected failure during module execution"):
+            events.emit("broken", reason=f"Ansible crashed in {name!r}; try --stock: {message}")
         missing = NO_PACKAGE.search(message)
         if missing:
             events.emit("broken", reason=f"a sealed node cannot fetch packages: {missing[0]}")

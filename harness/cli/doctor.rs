@@ -1,0 +1,100 @@
+//! `respray doctor`.
+
+use super::{Context, UPSTREAM, exit};
+use crate::cache::Cache;
+use crate::error::{Context as _, Error, Result};
+use crate::lab::{self, Engine};
+use crate::text;
+
+/// What a trial of four nodes takes, with room to spare.
+const MEMORY: i64 = 2 << 30;
+const DISK: u64 = 3 << 30;
+
+pub(super) async fn doctor(context: &Context, nodes: usize) -> Result<u8> {
+    let mut status = exit::OK;
+    let mut report = |part: &str, finding: Result<String>| {
+        let (word, finding) = match finding {
+            Ok(finding) => ("ok", finding),
+            Err(Error::Interrupted) => return Err(Error::Interrupted),
+            Err(error) => {
+                status = exit::INCONCLUSIVE;
+                ("FAIL", error.to_string())
+            }
+        };
+        context.meter.out(&text::printable(&format!("{word:<5}{part:<10}{}", finding.replace('\n', "\n               "))));
+        Ok(())
+    };
+    let cache = Cache::from_env()?;
+    report("git", git().await)?;
+    report("disk", disk(&cache))?;
+    report("kubespray", kubespray(context).await)?;
+    match Engine::connect(&cache).await {
+        Err(error) => report("docker", Err(error))?,
+        Ok(engine) => {
+            let info = engine.info().await?;
+            report("docker", docker(&info))?;
+            report("memory", memory(info.mem_total.unwrap_or_default()))?;
+            let vitals = lab::checkup(&engine, nodes, &context.meter.line("doctor"), &context.interrupt).await;
+            let describe = |vitals: lab::Vitals| {
+                format!("{nodes} nodes ready in {:.1} s; an idle node takes {} MB", vitals.seconds, vitals.node_bytes >> 20)
+            };
+            report("lab", vitals.map(describe))?;
+        }
+    }
+    Ok(status)
+}
+
+async fn git() -> Result<String> {
+    let output = tokio::process::Command::new("git").arg("--version").output().await;
+    let output = output.machine("run git; install it, and put it on PATH")?;
+    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}
+
+async fn kubespray(context: &Context) -> Result<String> {
+    let head = context.runner(UPSTREAM).await?.repository.resolve("HEAD").await?;
+    Ok(format!("HEAD is {:.9}", head.commit))
+}
+
+fn disk(cache: &Cache) -> Result<String> {
+    let folder = cache.root().display();
+    let space = rustix::fs::statvfs(cache.folder("locks")?).machine(format_args!("measure {folder}"))?;
+    let free = space.f_bavail * space.f_frsize;
+    if free < DISK {
+        return Err(Error::Machine(format!(
+            "{folder} has {} MB free and needs {}; run `respray clean --all`, or move it with RESPRAY_CACHE",
+            free >> 20,
+            DISK >> 20
+        )));
+    }
+    Ok(format!("{} GB free in {folder}", free >> 30))
+}
+
+fn docker(info: &bollard::models::SystemInfo) -> Result<String> {
+    if info.security_options.iter().flatten().any(|option| option.contains("rootless")) {
+        let cure = "point DOCKER_HOST at an engine that runs as root";
+        return Err(Error::Machine(format!("this Docker is rootless, where systemd cannot own a node's cgroup; {cure}")));
+    }
+    let cgroups = info.cgroup_version.map(|version| version.to_string()).unwrap_or_default();
+    let text = |field: &Option<String>| field.clone().unwrap_or_default();
+    Ok(format!("{} on {}, cgroup v{cgroups}", text(&info.server_version), text(&info.architecture)))
+}
+
+fn memory(bytes: i64) -> Result<String> {
+    if bytes < MEMORY {
+        let (has, needs) = (bytes >> 20, MEMORY >> 20);
+        return Err(Error::Machine(format!("Docker has {has} MB and a trial needs {needs}; give its machine more")));
+    }
+    Ok(format!("{} GB", bytes >> 30))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rootless_docker_and_too_little_memory_get_a_cure() {
+        let info = bollard::models::SystemInfo { security_options: Some(vec!["name=rootless".into()]), ..Default::default() };
+        assert!(docker(&info).unwrap_err().to_string().contains("point DOCKER_HOST"));
+        assert!(memory(1 << 30).unwrap_err().to_string().contains("has 1024 MB"));
+    }
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    respray::suite::main("scenarios")
+}
