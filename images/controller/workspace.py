@@ -44,8 +44,10 @@ class Step:
 
 
 def scenario_vars(scenario: str) -> dict[str, yaml.MappingNode]:
-    """Each group's variables as YAML nodes, so that Ansible reads the scalars as they were typed."""
-    sections = {key.value: value for key, value in yaml.compose(scenario).value}
+    """Each group's variables as YAML nodes, so that Ansible reads scalars as they were typed."""
+    document = yaml.compose(scenario)
+    assert document is not None, "the harness has checked the scenario"
+    sections = {key.value: value for key, value in document.value}
     groups = sections["vars"].value if "vars" in sections else []
     return {key.value: value for key, value in groups if isinstance(value, yaml.MappingNode)}
 

@@ -16,7 +16,6 @@ sys.path.append(str(Path(__file__).parent.parent))
 import names
 import web
 from authority import STATE, Authority
-
 from standins import store, wire
 
 ADDRESS = "169.254.0.1"
@@ -34,7 +33,10 @@ def route(topology: dict[str, Any]) -> None:
     ]
     addresses = [address for node in topology["nodes"] for address in node["addresses"]]
     if any(":" in address for address in addresses + topology["services"]):
-        commands += ["address add fe80::1/64 dev lab nodad", "address add fdff::1/128 dev lab nodad"]
+        commands += [
+            "address add fe80::1/64 dev lab nodad",
+            "address add fdff::1/128 dev lab nodad",
+        ]
     commands += [f"address add {address} dev lab" for address in topology["services"]]
     commands += [f"route add {address} dev lab" for address in addresses]
     subprocess.run(["ip", "-batch", "-"], input="\n".join(commands), text=True, check=True)

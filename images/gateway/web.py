@@ -10,7 +10,6 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from authority import STATE, Authority
-
 from standins import downloads
 from standins.call import record_unmodelled
 from standins.wire import splice
@@ -80,7 +79,9 @@ class Web(BaseHTTPRequestHandler):
         target = urlsplit(url)
         if self.server.is_node(target.hostname or ""):
             line = f"{self.command} {target._replace(scheme='', netloc='').geturl()} HTTP/1.0\r\n"
-            self.relay(target.hostname or "", target.port or 80, line.encode() + bytes(self.headers))
+            self.relay(
+                target.hostname or "", target.port or 80, line.encode() + bytes(self.headers)
+            )
             return
         body = downloads.answer(url)
         if body is None:

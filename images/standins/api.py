@@ -40,16 +40,24 @@ class Api:
         cluster = kubeconfig["clusters"][0]["cluster"]
         if "certificate-authority" in cluster:
             return cls(cluster["server"], Path(cluster["certificate-authority"]).read_text())
-        return cls(cluster["server"], base64.b64decode(cluster["certificate-authority-data"]).decode())
+        return cls(
+            cluster["server"], base64.b64decode(cluster["certificate-authority-data"]).decode()
+        )
 
     def ask(self, verb: str, **fields: Any) -> Any:
         try:
             return wire.ask(self.server, {"verb": verb, **fields}, self.ca)
         except ssl.SSLCertVerificationError as error:
-            raise Refusal(f"Unable to connect to the server: tls: failed to verify certificate: x509: {error.verify_message}") from None
+            raise Refusal(
+                "Unable to connect to the server: tls: failed to verify "
+                f"certificate: x509: {error.verify_message}"
+            ) from None
         except OSError:
             place = self.server.split("//")[-1]
-            raise Refusal(f"The connection to the server {place} was refused - did you specify the right host or port?") from None
+            raise Refusal(
+                f"The connection to the server {place} was refused - did "
+                "you specify the right host or port?"
+            ) from None
 
     def find(self, kind: str, name: str, namespace: str = "") -> Object | None:
         found: Object | None = self.ask("find", kind=kind, name=name, namespace=namespace)

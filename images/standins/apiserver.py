@@ -28,7 +28,9 @@ KUBELET_PORT = 10250
 
 
 def plural(kind: str) -> str:
-    return re.sub(r"ss$", "sse", re.sub(r"(?<![aeiou])y$", "ie", kind.lower())).removesuffix("s") + "s"
+    return (
+        re.sub(r"ss$", "sse", re.sub(r"(?<![aeiou])y$", "ie", kind.lower())).removesuffix("s") + "s"
+    )
 
 
 def host_is_down(node: Object) -> bool:
@@ -71,7 +73,9 @@ class Server:
     def get(self, kind: str, name: str, namespace: str) -> Object:
         found = store.get(self.key(kind, name, namespace))
         if not found:
-            raise Refusal(f'Error from server (NotFound): {plural(self.kind(kind)[0])} "{name}" not found')
+            raise Refusal(
+                f'Error from server (NotFound): {plural(self.kind(kind)[0])} "{name}" not found'
+            )
         return self.observed(found)
 
     def write(self, new: Object, replace: bool) -> str:
@@ -81,11 +85,15 @@ class Server:
         try:
             kind, namespaced = self.kind(new["kind"])
         except Refusal:
-            raise Refusal(f'error: no matches for kind "{new["kind"]}" in version "{new["apiVersion"]}"') from None
+            raise Refusal(
+                f'error: no matches for kind "{new["kind"]}" in version "{new["apiVersion"]}"'
+            ) from None
         if not name:
             raise Refusal("error: resource name may not be empty")
         if kind == "Node" and not re.fullmatch(r"[a-z0-9]([-a-z0-9.]*[a-z0-9])?", name):
-            raise Refusal(f'Node "{name}" is invalid: metadata.name: must be a lowercase RFC 1123 subdomain')
+            raise Refusal(
+                f'Node "{name}" is invalid: metadata.name: must be a lowercase RFC 1123 subdomain'
+            )
         if namespaced and namespace not in FIRST_NAMESPACES:
             self.get("Namespace", namespace, "")
         key = self.key(kind, name, namespace)

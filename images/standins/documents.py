@@ -23,7 +23,9 @@ def parse(text: str, name: str) -> list[dict[str, Any]]:
     try:
         found = [document for document in yaml.load_all(text, Loader) if document is not None]
     except yaml.YAMLError as error:
-        raise Refusal(f"error: error parsing {name}: error converting YAML to JSON: {error}") from None
+        raise Refusal(
+            f"error: error parsing {name}: error converting YAML to JSON: {error}"
+        ) from None
     if not all(isinstance(document, (dict, list)) for document in found):
         raise Refusal(f'error: error validating "{name}": invalid object to validate')
     return [one for item in found for one in (item if isinstance(item, list) else [item])]
@@ -42,7 +44,9 @@ def dump(*documents: Any) -> str:
         """Go writes text of several lines as a block, and kubespray edits those with sed."""
 
     def text(dumper: Dumper, value: str) -> yaml.Node:
-        return dumper.represent_scalar("tag:yaml.org,2002:str", value, "|" if "\n" in value else None)
+        return dumper.represent_scalar(
+            "tag:yaml.org,2002:str", value, "|" if "\n" in value else None
+        )
 
     Dumper.add_representer(str, text)
     return yaml.dump_all(documents, Dumper=Dumper, width=100_000)

@@ -12,7 +12,8 @@ from collections.abc import Callable
 from urllib.parse import unquote, urlsplit
 
 VERSION = r"v?(\d+\.\d+\.\d+(?:-(?:alpha|beta|rc)[.\d]*)?)"
-CNI_PLUGINS = "bandwidth bridge dhcp firewall host-device host-local ipvlan loopback macvlan portmap ptp sbr static tuning vlan vrf"
+CNI_PLUGINS = """bandwidth bridge dhcp firewall host-device host-local ipvlan loopback macvlan
+portmap ptp sbr static tuning vlan vrf"""
 CALICO_KINDS = """BGPConfiguration BGPPeer BlockAffinity ClusterInformation FelixConfiguration
     GlobalNetworkPolicy GlobalNetworkSet HostEndpoint IPAMBlock IPAMConfig IPAMHandle IPPool
     KubeControllersConfiguration"""
@@ -43,7 +44,9 @@ def programs(folder: str, names: str) -> Callable[..., bytes]:
     """An archive of programs. `folder` may name the URL's parts as {0}, {1}."""
 
     def build(*parts: str) -> bytes:
-        return archive({folder.format(*parts) + name: program(name, parts[0]) for name in names.split()})
+        return archive(
+            {folder.format(*parts) + name: program(name, parts[0]) for name in names.split()}
+        )
 
     return build
 
@@ -55,13 +58,20 @@ def definition(kind: str, group: str) -> dict[str, object]:
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
         "metadata": {"name": f"{plural(kind)}.{group}"},
-        "spec": {"group": group, "scope": "Cluster", "names": {"kind": kind, "plural": plural(kind)}},
+        "spec": {
+            "group": group,
+            "scope": "Cluster",
+            "names": {"kind": kind, "plural": plural(kind)},
+        },
     }
 
 
 def calico_definitions() -> dict[str, bytes]:
     return {
-        f"crd.projectcalico.org_{kind.lower()}.yaml": json.dumps(definition(kind, "crd.projectcalico.org")).encode() + b"\n"
+        f"crd.projectcalico.org_{kind.lower()}.yaml": json.dumps(
+            definition(kind, "crd.projectcalico.org")
+        ).encode()
+        + b"\n"
         for kind in CALICO_KINDS.split()
     }
 
@@ -72,16 +82,28 @@ def calico_source(version: str) -> bytes:
     folders = ["_includes/charts/calico/crds/kdd"] if minor < 22 else ["libcalico-go/config/crd"]
     if minor == 22:
         folders.append("calico/_includes/charts/calico/crds/kdd")
-    return archive({f"calico-{version}/{folder}/{name}": text for folder in folders for name, text in calico_definitions().items()})
+    return archive(
+        {
+            f"calico-{version}/{folder}/{name}": text
+            for folder in folders
+            for name, text in calico_definitions().items()
+        }
+    )
 
 
 # By the end of the URL's path, so that a mirror with the same layout works too.
 CATALOGUE: dict[str, Callable[..., bytes]] = {
-    rf"/{VERSION}/bin/linux/\w+/(kubeadm|kubectl|kubelet)": lambda version, name: program(name, version),
+    rf"/{VERSION}/bin/linux/\w+/(kubeadm|kubectl|kubelet)": lambda version, name: program(
+        name, version
+    ),
     rf"/{VERSION}/(runc)\.\w+": lambda version, name: program(name, version),
     rf"/{VERSION}/(calicoctl|skopeo)-linux-\w+": lambda version, name: program(name, version),
-    rf"/etcd-{VERSION}-linux-(\w+)\.tar\.gz": programs("etcd-v{0}-linux-{1}/", "etcd etcdctl etcdutl"),
-    rf"/containerd-(?:static-)?{VERSION}-linux-\w+\.tar\.gz": programs("bin/", "containerd containerd-shim-runc-v2 ctr"),
+    rf"/etcd-{VERSION}-linux-(\w+)\.tar\.gz": programs(
+        "etcd-v{0}-linux-{1}/", "etcd etcdctl etcdutl"
+    ),
+    rf"/containerd-(?:static-)?{VERSION}-linux-\w+\.tar\.gz": programs(
+        "bin/", "containerd containerd-shim-runc-v2 ctr"
+    ),
     rf"/crictl-{VERSION}-linux-\w+\.tar\.gz": programs("", "crictl"),
     rf"/nerdctl-{VERSION}-linux-\w+\.tar\.gz": programs("", "nerdctl"),
     rf"/cni-plugins-linux-\w+-{VERSION}\.tgz": programs("./", CNI_PLUGINS),

@@ -20,7 +20,10 @@ DATA = "member/standin.json"
 def urls(text: str, flag: str) -> list[str]:
     for url in text.split(","):
         if not re.fullmatch(r"https?://(\[[0-9a-fA-F:.]+\]|[\w.-]+):\d+", url):
-            raise Refusal(f'invalid value "{text}" for --{flag}: URL must be http or https with the form "host:port": {url}')
+            raise Refusal(
+                f'invalid value "{text}" for --{flag}: URL must be http or '
+                f'https with the form "host:port": {url}'
+            )
     return text.split(",")
 
 
@@ -63,7 +66,10 @@ def join(initial: dict[str, list[str]], name: str) -> tuple[str, int]:
         if set(by_peers) != set(map(tuple, initial.values())):
             raise Refusal("error validating peerURLs: PeerURLs: no match found for existing member")
         return cluster, by_peers[tuple(initial[name])]
-    raise Refusal("cannot fetch cluster info from peer urls: could not retrieve cluster information from the given URLs")
+    raise Refusal(
+        "cannot fetch cluster info from peer urls: could not retrieve "
+        "cluster information from the given URLs"
+    )
 
 
 def take_place(settings: dict[str, str]) -> tuple[str, int]:
@@ -77,7 +83,10 @@ def take_place(settings: dict[str, str]) -> tuple[str, int]:
         raise Refusal(f'couldn\'t find local name "{name}" in the initial cluster configuration')
     own = settings["initial-advertise-peer-urls"]
     if initial[name] != urls(own, "initial-advertise-peer-urls"):
-        raise Refusal(f"--initial-cluster has {name}={initial[name][0]} but missing from --initial-advertise-peer-urls={own}")
+        raise Refusal(
+            f"--initial-cluster has {name}={initial[name][0]} but missing "
+            f"from --initial-advertise-peer-urls={own}"
+        )
     if settings.get("initial-cluster-state") == "existing":
         place = join(initial, name)
     else:
@@ -95,7 +104,11 @@ class Server:
 
     def has_quorum(self) -> bool:
         members = members_of(self.cluster)
-        up = [member["ID"] for member in members if member["name"] and wire.answers(member["peerURLs"][0])]
+        up = [
+            member["ID"]
+            for member in members
+            if member["name"] and wire.answers(member["peerURLs"][0])
+        ]
         return self.member in up and 2 * len(up) > len(members)
 
     def page(self, path: str) -> tuple[int, str] | None:
@@ -132,8 +145,14 @@ def serve(settings: dict[str, str], version: str) -> None:
     try:
         for name in ("cert-file", "key-file", "trusted-ca-file"):
             Path(settings.get(name, "/")).stat()
-        clients = [(url, wire.listen(*wire.endpoint(url))) for url in urls(settings["listen-client-urls"], "listen-client-urls")]
-        peers = [wire.listen(*wire.endpoint(url)) for url in urls(settings["listen-peer-urls"], "listen-peer-urls")]
+        clients = [
+            (url, wire.listen(*wire.endpoint(url)))
+            for url in urls(settings["listen-client-urls"], "listen-client-urls")
+        ]
+        peers = [
+            wire.listen(*wire.endpoint(url))
+            for url in urls(settings["listen-peer-urls"], "listen-peer-urls")
+        ]
     except OSError as error:
         raise Refusal(f"discovery failed: {error}") from None
     cluster, identity = take_place(settings)
@@ -144,10 +163,14 @@ def serve(settings: dict[str, str], version: str) -> None:
     save(cluster, {**own[0], "name": settings["name"], "clientURLs": advertised})
 
     def secure() -> Any:
-        return wire.tls(settings["cert-file"], settings["key-file"], settings.get("trusted-ca-file", ""))
+        return wire.tls(
+            settings["cert-file"], settings["key-file"], settings.get("trusted-ca-file", "")
+        )
 
     server = Server(cluster, identity, version)
     for listener in peers:
         wire.serve(listener, lambda _: cluster)
     for url, listener in clients:
-        wire.serve(listener, server.answer, server.page, secure if url.startswith("https") else None)
+        wire.serve(
+            listener, server.answer, server.page, secure if url.startswith("https") else None
+        )

@@ -28,7 +28,9 @@ def select(path: str, start: Any) -> list[Any]:
             found = [item for value in lists for item in value]
         elif index:
             if any(not -len(value) <= int(index) < len(value) for value in lists):
-                raise Refusal(f"error: error executing jsonpath: array index out of bounds: index {index}")
+                raise Refusal(
+                    f"error: error executing jsonpath: array index out of bounds: index {index}"
+                )
             found = [value[int(index)] for value in lists]
         else:
             wanted = json.loads(literal.replace("'", '"'))
@@ -54,7 +56,9 @@ def run(parts: list[str], value: Any) -> Iterator[str]:
         elif action.startswith("range "):
             depth, length = 1, 0
             for length, inner in enumerate(parts):  # noqa: B007
-                depth += bool(re.match(r"\{\s*range ", inner)) - bool(re.match(r"\{\s*end\s*\}", inner))
+                depth += bool(re.match(r"\{\s*range ", inner)) - bool(
+                    re.match(r"\{\s*end\s*\}", inner)
+                )
                 if depth == 0:
                     break
             for item in select(action.removeprefix("range "), value):

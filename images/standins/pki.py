@@ -39,7 +39,9 @@ def alternative_name(name: str) -> x509.GeneralName:
 def issue(stem: Path, subject: str, ca: Path | None = None, names: Sequence[str] = ()) -> None:
     """Writes STEM.crt and STEM.key. With no `ca`, they are a CA's."""
     # kubespray reads a CA's key with `openssl rsa`. The others are EC, which is faster to make.
-    key: Any = ec.generate_private_key(ec.SECP256R1()) if ca else rsa.generate_private_key(65537, 2048)
+    key: Any = (
+        ec.generate_private_key(ec.SECP256R1()) if ca else rsa.generate_private_key(65537, 2048)
+    )
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, subject[:64])])
     issuer, signer = name, key
     if ca:
@@ -53,7 +55,9 @@ def issue(stem: Path, subject: str, ca: Path | None = None, names: Sequence[str]
         .add_extension(x509.BasicConstraints(not ca, None), True)
         .add_extension(x509.KeyUsage(True, False, False, False, False, not ca, *[False] * 3), True)
         .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), False)
-        .add_extension(x509.AuthorityKeyIdentifier.from_issuer_public_key(signer.public_key()), False)
+        .add_extension(
+            x509.AuthorityKeyIdentifier.from_issuer_public_key(signer.public_key()), False
+        )
     )
     if names:
         alternatives = [alternative_name(name) for name in dict.fromkeys(names)]
@@ -65,4 +69,7 @@ def issue(stem: Path, subject: str, ca: Path | None = None, names: Sequence[str]
 def pin(certificate: str) -> str:
     """As in kubeadm's --discovery-token-ca-cert-hash."""
     key = x509.load_pem_x509_certificate(certificate.encode()).public_key()
-    return "sha256:" + hashlib.sha256(key.public_bytes(serialization.Encoding.DER, PUBLIC_KEY)).hexdigest()
+    return (
+        "sha256:"
+        + hashlib.sha256(key.public_bytes(serialization.Encoding.DER, PUBLIC_KEY)).hexdigest()
+    )

@@ -42,7 +42,12 @@ def api_server(pod: Pod) -> None:
         return healthy(path)
 
     listener = wire.listen(flags.get("bind-address", "::"), int(flags["secure-port"]))
-    wire.serve(listener, server.answer, page, lambda: wire.tls(flags["tls-cert-file"], flags["tls-private-key-file"]))
+    wire.serve(
+        listener,
+        server.answer,
+        page,
+        lambda: wire.tls(flags["tls-cert-file"], flags["tls-private-key-file"]),
+    )
 
 
 def component(port: int) -> Callable[[Pod], None]:
@@ -51,7 +56,9 @@ def component(port: int) -> Callable[[Pod], None]:
         # The real ones sign their own certificate, which nobody checks either.
         stem = flags["serving-certificate"]
         context = wire.tls(f"{stem}.crt", f"{stem}.key")
-        listener = wire.listen(flags.get("bind-address", "127.0.0.1"), int(flags.get("secure-port", port)))
+        listener = wire.listen(
+            flags.get("bind-address", "127.0.0.1"), int(flags.get("secure-port", port))
+        )
         wire.serve(listener, page=healthy, secure=lambda: context)
 
     return serve
@@ -90,7 +97,9 @@ SERVERS: dict[str, Callable[[Pod], None]] = {
     "kube-scheduler": component(10259),
     "etcd": etcd,
     "nginx": balancer("nginx.conf", r"^\s*listen\s+(\S+:\d+)", r"^\s*server\s+(\S+:\d+)"),
-    "haproxy": balancer("haproxy.cfg", r"^\s*bind\s+((?:127|\[)\S+:\d+)", r"^\s*server\s+\S+\s+(\S+:\d+)"),
+    "haproxy": balancer(
+        "haproxy.cfg", r"^\s*bind\s+((?:127|\[)\S+:\d+)", r"^\s*server\s+\S+\s+(\S+:\d+)"
+    ),
 }
 
 

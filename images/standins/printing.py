@@ -38,7 +38,10 @@ def summary(found: Object) -> dict[str, str]:
 
 def columns(spec: str, found: Object) -> dict[str, str]:
     pairs = (column.split(":", 1) for column in re.split(r",(?=[\w-]+:)", spec))
-    return {name: ",".join(map(jsonpath.show, jsonpath.select(path, found))) or "<none>" for name, path in pairs}
+    return {
+        name: ",".join(map(jsonpath.show, jsonpath.select(path, found))) or "<none>"
+        for name, path in pairs
+    }
 
 
 def show(objects: list[Object], one: bool, output: str, headers: bool) -> None:

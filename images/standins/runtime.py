@@ -1,4 +1,4 @@
-"""The container runtime's daemon and its client: images, and pods with a process for each server."""
+"""The container runtime's daemon and client: images, and pods with a process for each server."""
 
 from __future__ import annotations
 
@@ -30,7 +30,9 @@ def ask(verb: str, **fields: Any) -> Any:
 def full_name(image: str) -> str:
     import re
 
-    if not re.fullmatch(r"([\w.-]+(:\d+)?/)?[a-z0-9][a-z0-9._/-]*(:\w[\w.-]*)?(@sha256:[0-9a-f]{64})?", image):
+    if not re.fullmatch(
+        r"([\w.-]+(:\d+)?/)?[a-z0-9][a-z0-9._/-]*(:\w[\w.-]*)?(@sha256:[0-9a-f]{64})?", image
+    ):
         raise Refusal(f'failed to resolve reference "{image}": invalid reference format')
     if "/" not in image:
         image = f"library/{image}"
@@ -76,7 +78,10 @@ class Runtime:
         import time
 
         if identity not in self.state["pods"]:
-            raise Refusal(f'rpc error: code = NotFound desc = an error occurred when try to find sandbox "{identity}": not found')
+            raise Refusal(
+                "rpc error: code = NotFound desc = an error occurred when try "
+                f'to find sandbox "{identity}": not found'
+            )
         self.state["pods"][identity]["running"] = False
         pid = self.process(identity)
         if pid:

@@ -45,7 +45,9 @@ def url_of(host: str, port: object) -> str:
     return f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
 
 
-def ask(url: str, request: dict[str, Any], ca: str | None, identity: tuple[str, str] | None = None) -> Any:
+def ask(
+    url: str, request: dict[str, Any], ca: str | None, identity: tuple[str, str] | None = None
+) -> Any:
     """`ca` is PEM text. With none, the server's certificate is not checked."""
     import ssl
 
@@ -85,7 +87,9 @@ def tls(certificate: str, key: str, client_ca: str = "") -> ssl.SSLContext:
 def listen(host: str, port: int) -> socket.socket:
     if host in ("0.0.0.0", "::") and socket.has_dualstack_ipv6():
         return socket.create_server(("::", port), family=socket.AF_INET6, dualstack_ipv6=True)
-    return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    return socket.create_server(
+        (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+    )
 
 
 def accept(listener: socket.socket, handle: Callable[[socket.socket], None]) -> None:
@@ -103,7 +107,7 @@ def serve(
     page: Page | None = None,
     secure: Callable[[], ssl.SSLContext] | None = None,
 ) -> None:
-    """Serves in the background. `secure` is called for each connection, to follow new certificates."""
+    """Serves in the background. `secure` runs for each connection, to follow new certificates."""
 
     def handle(connection: socket.socket) -> None:
         if not connection.recv(1, socket.MSG_PEEK):
@@ -137,7 +141,8 @@ def page_for(line: str, page: Page | None, port: int) -> bytes:
     if found is None:
         record_unmodelled(f"`{line}` to port {port}")
     status, body = found or (404, "")
-    return f"HTTP/1.1 {status} OK\r\nContent-Length: {len(body)}\r\nConnection: close\r\n\r\n{body}".encode()
+    head = f"HTTP/1.1 {status} OK\r\nContent-Length: {len(body)}\r\nConnection: close"
+    return f"{head}\r\n\r\n{body}".encode()
 
 
 def splice(one: socket.socket, other: socket.socket) -> None:

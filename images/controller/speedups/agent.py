@@ -26,7 +26,13 @@ READY = b"respray agent ready\n"
 WRAPPER = re.compile(rb"_ANSIBALLZ_WRAPPER = True")
 MODULE = re.compile(rb"runpy\.run_module\(mod_name='([\w.]+)'")
 # A new login or sudo would see changes to these.
-LOGIN_FILES = ("/etc/environment", "/etc/default/locale", "/etc/sudoers", "/etc/sudoers.d/*", "/etc/security/limits.*")
+LOGIN_FILES = (
+    "/etc/environment",
+    "/etc/default/locale",
+    "/etc/sudoers",
+    "/etc/sudoers.d/*",
+    "/etc/security/limits.*",
+)
 
 
 def send(channel: int, message: bytes) -> None:
@@ -97,7 +103,9 @@ def be_module(name: str, parameters: str, environment: dict[str, str], library: 
     sys.argv = [""]
     try:
         try:
-            vars(importlib.import_module("ansible.module_utils.basic"))["_ANSIBLE_ARGS"] = parameters.encode()
+            vars(importlib.import_module("ansible.module_utils.basic"))["_ANSIBLE_ARGS"] = (
+                parameters.encode()
+            )
             runpy.run_module(name, {"_module_fqn": name, "_modlib_path": library}, "__main__", True)
             print('{"msg": "New-style module did not handle its own exit", "failed": true}')
         except Exception as error:
@@ -130,12 +138,18 @@ def run_module(request: dict[str, Any], library: str) -> tuple[int, bytes, bytes
     if b"setrlimit" in rest:
         return None
     if not os.path.exists(f"{library}/{name}.unpacked"):
-        code = zipfile.ZipFile(io.BytesIO(base64.b64decode(payload[span(payload, b"ZIPDATA")].strip(b"'\""))))
-        code.extractall(library, [one for one in code.namelist() if not os.path.exists(f"{library}/{one}")])
+        code = zipfile.ZipFile(
+            io.BytesIO(base64.b64decode(payload[span(payload, b"ZIPDATA")].strip(b"'\"")))
+        )
+        code.extractall(
+            library, [one for one in code.namelist() if not os.path.exists(f"{library}/{one}")]
+        )
         open(f"{library}/{name}.unpacked", "w").close()
         importlib.invalidate_caches()
     parameters = ast.literal_eval(rest[span(rest, b"ANSIBALLZ_PARAMS")].decode())
-    status, out, err, imported = in_child(lambda: be_module(name, parameters, request["environment"], library))
+    status, out, err, imported = in_child(
+        lambda: be_module(name, parameters, request["environment"], library)
+    )
     for module in sorted(imported.decode().split()):
         with contextlib.suppress(Exception):
             importlib.import_module(module)
@@ -146,14 +160,18 @@ def answer(request: dict[str, Any], library: str) -> Any:
     if "shell" in request:
         return in_child(lambda: os.execv("/bin/sh", ["/bin/sh", "-c", request["shell"]]))[:3]
     if "put" in request:
-        with open(os.open(request["put"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC, request["mode"]), "wb") as file:
+        with open(
+            os.open(request["put"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC, request["mode"]), "wb"
+        ) as file:
             file.write(request["content"])
         return True
     return run_module(request, library)
 
 
 def login_state() -> list[tuple[str, int]]:
-    return [(path, os.stat(path).st_mtime_ns) for pattern in LOGIN_FILES for path in glob.glob(pattern)]
+    return [
+        (path, os.stat(path).st_mtime_ns) for pattern in LOGIN_FILES for path in glob.glob(pattern)
+    ]
 
 
 def main() -> None:

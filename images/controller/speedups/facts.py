@@ -19,7 +19,11 @@ def once_for_each_state(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
             return function(facts)
         state = [*facts, *facts.values()]
         before = known.get(id(facts))
-        if not before or len(before[0]) != len(state) or not all(map(operator.is_, before[0], state)):
+        if (
+            not before
+            or len(before[0]) != len(state)
+            or not all(map(operator.is_, before[0], state))
+        ):
             if len(known) > REMEMBERED:
                 known.clear()
             before = known[id(facts)] = (state, function(facts), facts)
@@ -33,6 +37,8 @@ def install() -> None:
 
     namespaced = once_for_each_state(manager.namespace_facts)
     # Interpreter discovery adds its finding to the task's own ansible_facts.
-    manager.namespace_facts = lambda facts: {"ansible_facts": dict(namespaced(facts)["ansible_facts"])}
+    manager.namespace_facts = lambda facts: {
+        "ansible_facts": dict(namespaced(facts)["ansible_facts"])
+    }
     manager.wrap_var = once_for_each_state(manager.wrap_var)
     manager.clean_facts = once_for_each_state(manager.clean_facts)

@@ -1,7 +1,7 @@
 """Keeps what a template gave, with every variable that it read, and reuses that while they hold.
 
-kubespray's `downloads` is thousands of templates, and most tasks render all of them again. It learns what a
-template reads from templates.py, and without that it keeps nothing.
+kubespray's `downloads` is thousands of templates, and most tasks render all of them again.
+It learns what a template reads from templates.py, and without that it keeps nothing.
 """
 
 from __future__ import annotations
@@ -65,7 +65,9 @@ class Reading:
 
 
 def same(one: Any, other: Any) -> bool:
-    return one is other or (type(one) is type(other) and isinstance(one, (str, int)) and one == other)
+    return one is other or (
+        type(one) is type(other) and isinstance(one, (str, int)) and one == other
+    )
 
 
 def is_constant(value: Any) -> bool:
@@ -93,7 +95,10 @@ def contents(value: Any, flat: list[Any]) -> list[Any]:
 def duplicate(value: Any) -> Any:
     """Templates and tasks may change a list or dict that they are given."""
     if type(value) is dict:
-        return {key: duplicate(item) if type(item) in (dict, list) else item for key, item in value.items()}
+        return {
+            key: duplicate(item) if type(item) in (dict, list) else item
+            for key, item in value.items()
+        }
     if type(value) is list:
         return [duplicate(item) if type(item) in (dict, list) else item for item in value]
     return value
@@ -119,17 +124,30 @@ def install() -> None:
 
     def template(self: Any, variable: Any, *args: Any, **options: Any) -> Any:
         is_text = isinstance(variable, str)
-        if args or options.get("overrides") or options.get("static_vars") or options.get("convert_bare"):
+        if (
+            args
+            or options.get("overrides")
+            or options.get("static_vars")
+            or options.get("convert_bare")
+        ):
             return render(self, variable, *args, **options)
         if hasattr(variable, "__UNSAFE__"):
             return variable
         if not is_text and not isinstance(variable, parsed):
             return render(self, variable, **options)
         if is_text and "{" not in variable and self.environment.variable_start_string == "{{":
-            return variable if not variable.startswith("#jinja2:") else render(self, variable, **options)
+            return (
+                variable
+                if not variable.startswith("#jinja2:")
+                else render(self, variable, **options)
+            )
 
         variables = self._available_variables
-        key = (variable if is_text else id(variable), templates.syntax(self.environment), *options.items())
+        key = (
+            variable if is_text else id(variable),
+            templates.syntax(self.environment),
+            *options.items(),
+        )
         entries = memory.setdefault(key, [])
         for reading, result, moves_context, _ in entries:
             if reading.holds_in(variables):
@@ -153,7 +171,9 @@ def install() -> None:
         if reading.is_pure:
             reading.variables = None
             # The last field keeps the variable alive, and so its id its own.
-            entries.insert(0, (reading, duplicate(result), self.cur_context is not context, variable))
+            entries.insert(
+                0, (reading, duplicate(result), self.cur_context is not context, variable)
+            )
             del entries[REMEMBERED:]
         return result
 
@@ -162,7 +182,7 @@ def install() -> None:
 
 
 def note_shortcut(templar: Any, text: str, reading: Reading) -> None:
-    """Ansible answers `{{ name }}` without Jinja if that is a number, or from a cache of its own."""
+    """Ansible answers `{{ name }}` without Jinja for a number, or from a cache of its own."""
     single = templar.SINGLE_VAR.match(text)
     value = reading.variables.get(single[1], ABSENT) if single else ABSENT
     if single and (value is None or isinstance(value, (int, float))):

@@ -1,24 +1,25 @@
-"""Tells a template whose result depends only on its variables from one that may differ each time."""
+"""Tells a template that depends only on its variables from one that may differ each time."""
 
 from __future__ import annotations
 
 import re
 from typing import Any, NamedTuple
 
-# Filters and tests that look at nothing but their arguments. Any other may use a file, a clock or chance.
-PURE = frozenset(
-    """abs all any b64decode b64encode basename batch bool boolean capitalize changed combine comment
-    contains count d default defined dict2items dictsort difference dirname divisibleby eq equalto
-    even extract failed failure false falsy first flatten float format from_json from_yaml
-    from_yaml_all ge groupby gt hash in indent int integer intersect ipaddr ipmath ipv4 ipv6 ipwrap
-    items items2dict iterable join json_query last le length list lower lt mandatory map mapping
-    match max min ne none number odd path_join product quote regex regex_escape regex_findall
-    regex_replace regex_search reject rejectattr replace reverse round safe sameas search select
-    selectattr sequence skipped slice sort split splitext string subelements subset succeeded success
-    sum superset symmetric_difference ternary title to_json to_nice_json to_nice_yaml to_yaml tojson
-    trim true truthy type_debug undefined union unique upper urlsplit version version_compare zip
-    == != > >= < <=""".split()
-)
+# Filters and tests that read only their arguments. Any other may use a file, a clock or chance.
+PURE_NAMES = """
+abs all any b64decode b64encode basename batch bool boolean capitalize changed combine comment
+contains count d default defined dict2items dictsort difference dirname divisibleby eq equalto
+even extract failed failure false falsy first flatten float format from_json from_yaml
+from_yaml_all ge groupby gt hash in indent int integer intersect ipaddr ipmath ipv4 ipv6 ipwrap
+items items2dict iterable join json_query last le length list lower lt mandatory map mapping match
+max min ne none number odd path_join product quote regex regex_escape regex_findall regex_replace
+regex_search reject rejectattr replace reverse round safe sameas search select selectattr sequence
+skipped slice sort split splitext string subelements subset succeeded success sum superset
+symmetric_difference ternary title to_json to_nice_json to_nice_yaml to_yaml tojson trim true
+truthy type_debug undefined union unique upper urlsplit version version_compare zip == != > >= <
+<=
+"""
+PURE = frozenset(PURE_NAMES.split())
 # The position of the argument that names another filter or test.
 INDIRECT = {"map": 0, "select": 0, "reject": 0, "selectattr": 1, "rejectattr": 1}
 OPEN_ENDED = frozenset(("lookup", "query", "q", "now", "lipsum", "hostvars", "vars"))
@@ -48,4 +49,6 @@ def traits(tree: Any) -> Traits:
             pure_filters = pure_filters and node.dyn_args is None and all(map(is_pure, called))
         elif isinstance(node, (nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends)):
             self_contained = False
-    return Traits(frozenset(names), pure_filters, pure_filters and self_contained and not names & OPEN_ENDED)
+    return Traits(
+        frozenset(names), pure_filters, pure_filters and self_contained and not names & OPEN_ENDED
+    )

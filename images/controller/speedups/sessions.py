@@ -39,7 +39,9 @@ class Session:
 
     def open(self) -> bool:
         pipe = subprocess.PIPE
-        self.ssh = ssh = subprocess.Popen(self.command, bufsize=0, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+        self.ssh = ssh = subprocess.Popen(
+            self.command, bufsize=0, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
+        )
         assert ssh.stdout
         self.modules = set()
         while select.select([ssh.stdout], [], [], PATIENCE)[0]:
@@ -75,7 +77,9 @@ class Session:
                     self.close()
                 return answer
             self.close()
-        raise AnsibleConnectionFailure("Failed to connect to the host via ssh: the connection was closed")
+        raise AnsibleConnectionFailure(
+            "Failed to connect to the host via ssh: the connection was closed"
+        )
 
 
 def session_for(action: Any, python: str, sudoable: bool, execute: Any) -> Session | None:
@@ -85,9 +89,19 @@ def session_for(action: Any, python: str, sudoable: bool, execute: Any) -> Sessi
     if connection.get_option("password") or connection._shell.SHELL_FAMILY != "sh":
         return None
     host = connection.get_option("host") or action._play_context.remote_addr
-    options = ("port", "remote_user", "private_key_file", "ssh_args", "ssh_common_args", "ssh_extra_args")
+    options = (
+        "port",
+        "remote_user",
+        "private_key_file",
+        "ssh_args",
+        "ssh_common_args",
+        "ssh_extra_args",
+    )
     become = connection.become if sudoable else None
-    how = become and (become.name, *map(become.get_option, ("become_user", "become_exe", "become_flags")))
+    how = become and (
+        become.name,
+        *map(become.get_option, ("become_user", "become_exe", "become_flags")),
+    )
     key = (host, python, how, action._play_context.executable, *map(connection.get_option, options))
     if key not in sessions:
         # Let Ansible wrap the agent's command, and catch that in place of running it.
@@ -98,13 +112,15 @@ def session_for(action: Any, python: str, sudoable: bool, execute: Any) -> Sessi
         finally:
             del connection.exec_command
         connection.host = host
-        command = connection._build_command(connection.get_option("ssh_executable"), "ssh", host, wrapped[0])
+        command = connection._build_command(
+            connection.get_option("ssh_executable"), "ssh", host, wrapped[0]
+        )
         sessions.setdefault(key, Session(command))
     return sessions[key]
 
 
 def module_request(command: str, payload: bytes | None) -> tuple[str, dict[str, Any]] | None:
-    """Takes `NAME=value ... /usr/bin/python3 [FILE]` apart, if the shell would only remove quotes."""
+    """Takes `NAME=value ... /usr/bin/python3 [FILE]` apart, if a shell would only unquote it."""
     if re.search(r"[^\w@%+=:,./ -]", re.sub(r"'[^']*'|\"'\"", "", command)):
         return None
     words = shlex.split(command)
@@ -115,7 +131,9 @@ def module_request(command: str, payload: bytes | None) -> tuple[str, dict[str, 
         return None
     if not (payload or re.search(r"/AnsiballZ_\w+\.py$", request["file"])):
         return None
-    if any(READ_AT_START.match(word) or not re.match(r"[A-Za-z_]\w*=", word) for word in words[:-1]):
+    if any(
+        READ_AT_START.match(word) or not re.match(r"[A-Za-z_]\w*=", word) for word in words[:-1]
+    ):
         return None
     return words[-1], {**request, "environment": dict(word.split("=", 1) for word in words[:-1])}
 
@@ -132,10 +150,16 @@ def install() -> None:
         """marshal takes no subclass, such as those that Ansible marks as unsafe."""
         return bytes(memoryview(to_bytes(text)))
 
-    def fast_execute(self: Any, cmd: str, sudoable: bool = True, in_data: Any = None, **options: Any) -> Any:
+    def fast_execute(
+        self: Any, cmd: str, sudoable: bool = True, in_data: Any = None, **options: Any
+    ) -> Any:
         found = None
         if not options and not self._task.action.endswith(("raw", "script")):
-            found = module_request(plain(cmd).decode(), in_data and plain(in_data)) if sudoable else None
+            found = (
+                module_request(plain(cmd).decode(), in_data and plain(in_data))
+                if sudoable
+                else None
+            )
             if not sudoable and not in_data:
                 found = PYTHON, {"shell": plain(cmd)}
         session = found and session_for(self, found[0], sudoable, execute)
@@ -143,13 +167,23 @@ def install() -> None:
         if answer is None:
             return execute(self, cmd, sudoable=sudoable, in_data=in_data, **options)
         out, err = (to_text(stream, errors="surrogate_then_replace") for stream in answer[1:])
-        return {"rc": answer[0], "stdout": out, "stdout_lines": out.splitlines(), "stderr": err, "stderr_lines": err.splitlines()}
+        return {
+            "rc": answer[0],
+            "stdout": out,
+            "stdout_lines": out.splitlines(),
+            "stderr": err,
+            "stderr_lines": err.splitlines(),
+        }
 
     def fast_transfer(self: Any, local: Any, remote: Any) -> Any:
         source = Path(to_text(local))
         session = session_for(self, PYTHON, False, execute) if source.is_file() else None
         if session:
-            request = {"put": plain(remote), "content": source.read_bytes(), "mode": source.stat().st_mode & 0o777}
+            request = {
+                "put": plain(remote),
+                "content": source.read_bytes(),
+                "mode": source.stat().st_mode & 0o777,
+            }
             if session.ask(request):
                 return remote
         return transfer(self, local, remote)

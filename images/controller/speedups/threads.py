@@ -51,7 +51,9 @@ class Worker:
 
     exitcode = None
 
-    def __init__(self, strategy: Any, variables: Any, host: Any, task: Any, context: Any, plugins: Any) -> None:
+    def __init__(
+        self, strategy: Any, variables: Any, host: Any, task: Any, context: Any, plugins: Any
+    ) -> None:
         self.strategy, self.host, self.plugins = strategy, host, plugins
         self.task, self.context = private(task), clone(context)
         self.variables = variables.copy()
@@ -75,7 +77,7 @@ class Worker:
                 self.deliver(self.execute())
             except BaseException:
                 traceback.print_exc()
-                self.exitcode = 1  # type: ignore[assignment]
+                self.exitcode = 1
             running.remove(self)
             self.variables = self.task = None
             finished.notify()
@@ -86,7 +88,16 @@ class Worker:
 
         strategy = self.strategy
         with open(os.devnull) as stdin:
-            given = [self.host, self.task, self.variables, self.context, stdin, strategy._loader, self.plugins, self]
+            given = [
+                self.host,
+                self.task,
+                self.variables,
+                self.context,
+                stdin,
+                strategy._loader,
+                self.plugins,
+                self,
+            ]
             if "variable_manager" in TaskExecutor.__init__.__code__.co_varnames:
                 given.append(strategy._variable_manager)
             try:
@@ -101,7 +112,9 @@ class Worker:
         from ansible.executor.task_result import TaskResult
 
         strategy, fields = self.strategy, self.task.dump_attrs()
-        result = strategy.normalize_task_result(TaskResult(self.host.name, self.task._uuid, outcome, fields))
+        result = strategy.normalize_task_result(
+            TaskResult(self.host.name, self.task._uuid, outcome, fields)
+        )
         apart = "listen" in fields and hasattr(strategy, "_handler_results")
         with strategy._results_lock:
             (strategy._handler_results if apart else strategy._results).append(result)

@@ -13,7 +13,9 @@ class Open:
     real = builtins.open
 
     def __call__(self, file: Any, *args: Any, **options: Any) -> Any:
-        return Open.real("/run/respray/modules" if file == "/proc/modules" else file, *args, **options)
+        return Open.real(
+            "/run/respray/modules" if file == "/proc/modules" else file, *args, **options
+        )
 
 
 builtins.open = Open()

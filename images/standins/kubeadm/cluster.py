@@ -48,7 +48,9 @@ def ask_etcd(config: Config, url: str, verb: str, **fields: object) -> Object:
     certificate = external.get("certFile", f"{folder}/apiserver-etcd-client.crt")
     key = external.get("keyFile", f"{folder}/apiserver-etcd-client.key")
     try:
-        answer: Object = wire.ask(url, {"verb": verb, **fields}, Path(ca).read_text(), (certificate, key))
+        answer: Object = wire.ask(
+            url, {"verb": verb, **fields}, Path(ca).read_text(), (certificate, key)
+        )
     except OSError as error:
         raise Refusal(f"{url}: {error}") from None
     return answer
@@ -56,7 +58,9 @@ def ask_etcd(config: Config, url: str, verb: str, **fields: object) -> Object:
 
 def preflight(config: Config, absent: list[Path], check_etcd: bool = False) -> None:
     errors = {
-        f"FileAvailable-{str(path).replace('/', '-')}": f"{path} already exists" for path in absent if path.exists()
+        f"FileAvailable-{str(path).replace('/', '-')}": f"{path} already exists"
+        for path in absent
+        if path.exists()
     }
     try:
         runtime.ask("images")
@@ -67,17 +71,31 @@ def preflight(config: Config, absent: list[Path], check_etcd: bool = False) -> N
             ask_etcd(config, url, "status")
         except Refusal as refusal:
             errors["ExternalEtcdVersion"] = str(refusal)
-    ignored = config.call.values("--ignore-preflight-errors") + dig(config.own, "nodeRegistration.ignorePreflightErrors", [])
+    ignored = config.call.values("--ignore-preflight-errors") + dig(
+        config.own, "nodeRegistration.ignorePreflightErrors", []
+    )
     ignored = [name.lower() for name in ignored]
-    fatal = [f"\t[ERROR {name}]: {why}" for name, why in errors.items() if not {"all", name.lower()} & set(ignored)]
+    fatal = [
+        f"\t[ERROR {name}]: {why}"
+        for name, why in errors.items()
+        if not {"all", name.lower()} & set(ignored)
+    ]
     if fatal:
-        raise Refusal("error execution phase preflight: [preflight] Some fatal errors occurred:\n" + "\n".join(fatal))
+        raise Refusal(
+            "error execution phase preflight: [preflight] Some fatal errors occurred:\n"
+            + "\n".join(fatal)
+        )
 
 
 def upload_config(api: Api, config: Config) -> None:
     kubelet = config.kinds.get("KubeletConfiguration", {})
     api.apply(
-        make("ConfigMap", "kubeadm-config", SYSTEM, data={"ClusterConfiguration": documents.dump(config.cluster)}),
+        make(
+            "ConfigMap",
+            "kubeadm-config",
+            SYSTEM,
+            data={"ClusterConfiguration": documents.dump(config.cluster)},
+        ),
         make("ConfigMap", "kubelet-config", SYSTEM, data={"kubelet": documents.dump(kubelet)}),
     )
 
@@ -99,7 +117,10 @@ def add_ons(api: Api, config: Config) -> None:
     if not config.skips("addon/kube-proxy"):
         kube_proxy(api, config)
     if not config.skips("addon/coredns"):
-        api.apply(make("Deployment", "coredns", SYSTEM, spec={"replicas": 2}), make("Service", "kube-dns", SYSTEM))
+        api.apply(
+            make("Deployment", "coredns", SYSTEM, spec={"replicas": 2}),
+            make("Service", "kube-dns", SYSTEM),
+        )
 
 
 def kube_proxy(api: Api, config: Config) -> None:
@@ -107,7 +128,10 @@ def kube_proxy(api: Api, config: Config) -> None:
         "config.conf": documents.dump(config.kinds.get("KubeProxyConfiguration", {})),
         "kubeconfig.conf": files.kubeconfig(config.server, "", "default"),
     }
-    spec = {"containers": [{"image": config.image("kube-proxy")}], "nodeSelector": {"kubernetes.io/os": "linux"}}
+    spec = {
+        "containers": [{"image": config.image("kube-proxy")}],
+        "nodeSelector": {"kubernetes.io/os": "linux"},
+    }
     template = {"metadata": {"labels": {"k8s-app": "kube-proxy"}}, "spec": spec}
     api.apply(
         make("ConfigMap", "kube-proxy", SYSTEM, data=data),
@@ -121,7 +145,9 @@ def register(api: Api, config: Config, control_plane: bool) -> None:
     default = [{"key": CONTROL_PLANE, "effect": "NoSchedule"}] if control_plane else []
     labels = {CONTROL_PLANE: ""} if control_plane else {}
     taints = dig(config.own, "nodeRegistration.taints", default)
-    api.apply(make("Node", config.name, metadata={"labels": labels}, spec={"taints": taints or None}))
+    api.apply(
+        make("Node", config.name, metadata={"labels": labels}, spec={"taints": taints or None})
+    )
 
 
 def token_secret(token: str) -> str:
@@ -140,14 +166,19 @@ def create_token(api: Api, token: str = "") -> str:
 
 def require_token(api: Api, token: str) -> None:
     if dig(api.find("Secret", token_secret(token), SYSTEM), "stringData.token") != token:
-        raise Refusal(f'could not find a JWS signature in the cluster-info ConfigMap for token ID "{token[:6]}"')
+        raise Refusal(
+            "could not find a JWS signature in the cluster-info "
+            f'ConfigMap for token ID "{token[:6]}"'
+        )
 
 
 def shared_files(config: Config) -> dict[str, Path]:
     names = files.SHARED + (files.SHARED_ETCD if config.has_local_etcd else ())
     external = dig(config.cluster, "etcd.external", {})
     found = {name: config.certificates / name for name in names}
-    return found | {key: Path(external[key]) for key in ("caFile", "certFile", "keyFile") if key in external}
+    return found | {
+        key: Path(external[key]) for key in ("caFile", "certFile", "keyFile") if key in external
+    }
 
 
 def upload_certificates(api: Api, config: Config) -> str:
@@ -160,7 +191,10 @@ def upload_certificates(api: Api, config: Config) -> str:
 def download_certificates(api: Api, config: Config, key: str) -> None:
     data = api.get("Secret", "kubeadm-certs", SYSTEM)["stringData"]
     if data["key"] != key:
-        raise Refusal("error downloading certs: error decoding secret data with provided key: cipher: message authentication failed")
+        raise Refusal(
+            "error downloading certs: error decoding secret data with provided "
+            "key: cipher: message authentication failed"
+        )
     for name, path in shared_files(config).items():
         files.write(path, data[name])
 
@@ -170,8 +204,15 @@ def join_etcd(api: Api, config: Config) -> None:
     for node in api.all("Node"):
         url = wire.url_of(node["status"]["addresses"][0]["address"], 2379)
         if CONTROL_PLANE in node["metadata"]["labels"] and wire.answers(url):
-            members = ask_etcd(config, url, "add", peers=wire.url_of(config.address, 2380))["members"]
-            files.etcd_pod(config, {one["name"]: one["peerURLs"][0] for one in members if one["name"]})
-            wait("control-plane-join/etcd", lambda: ask_etcd(config, "https://127.0.0.1:2379", "health"))
+            members = ask_etcd(config, url, "add", peers=wire.url_of(config.address, 2380))[
+                "members"
+            ]
+            files.etcd_pod(
+                config, {one["name"]: one["peerURLs"][0] for one in members if one["name"]}
+            )
+            wait(
+                "control-plane-join/etcd",
+                lambda: ask_etcd(config, "https://127.0.0.1:2379", "health"),
+            )
             return
     raise Refusal("error execution phase check-etcd: etcd cluster is not healthy")

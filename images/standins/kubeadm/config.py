@@ -31,30 +31,45 @@ class Config:
         for document in documents.read(call.value("--config")) if call.has("--config") else []:
             self.add(document)
         self.cluster: dict[str, Any] = self.kinds.get("ClusterConfiguration", {})
-        self.own: dict[str, Any] = self.kinds.get("InitConfiguration") or self.kinds.get("JoinConfiguration", {})
+        self.own: dict[str, Any] = self.kinds.get("InitConfiguration") or self.kinds.get(
+            "JoinConfiguration", {}
+        )
         self.check()
 
     def add(self, document: dict[str, Any]) -> None:
         if not document.get("kind") or not document.get("apiVersion"):
-            raise Refusal("invalid configuration: kind and apiVersion is mandatory information that must be specified")
+            raise Refusal(
+                "invalid configuration: kind and apiVersion is mandatory "
+                "information that must be specified"
+            )
         group, _, version = document["apiVersion"].partition("/")
         first, gone = VERSIONS.get(version, (0, 0))
         if group == "kubeadm.k8s.io" and not first <= self.call.minor < gone:
-            raise Refusal(f'no kind "{document["kind"]}" is registered for version "{document["apiVersion"]}"')
+            raise Refusal(
+                f'no kind "{document["kind"]}" is registered for version "{document["apiVersion"]}"'
+            )
         self.kinds[document["kind"]] = document
 
     def check(self) -> None:
         if not re.fullmatch(r"[a-z0-9]([-a-z0-9.]*[a-z0-9])?", self.name):
-            raise Refusal(f'nodeRegistration.name: Invalid value: "{self.name}": a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters')
+            raise Refusal(
+                f'nodeRegistration.name: Invalid value: "{self.name}": a lowercase RFC 1123 '
+                "subdomain must consist of lower case alphanumeric characters"
+            )
         for name in dig(self.cluster, "apiServer.certSANs", []):
             if not re.fullmatch(r"(\*\.)?[a-z0-9]([-a-z0-9.]*[a-z0-9])?|[0-9a-fA-F:.]+", str(name)):
-                raise Refusal(f'apiServer.certSANs: Invalid value: "{name}": altname is not a valid IP address, DNS label or a DNS label with subdomain wildcards')
+                raise Refusal(
+                    f'apiServer.certSANs: Invalid value: "{name}": altname is not a valid IP '
+                    "address, DNS label or a DNS label with subdomain wildcards"
+                )
         for field in ("serviceSubnet", "podSubnet"):
             for subnet in filter(None, dig(self.cluster, f"networking.{field}", "").split(",")):
                 try:
                     ipaddress.ip_network(subnet, strict=False)
                 except ValueError:
-                    raise Refusal(f'networking.{field}: Invalid value: "{subnet}": couldn\'t parse subnet') from None
+                    raise Refusal(
+                        f'networking.{field}: Invalid value: "{subnet}": couldn\'t parse subnet'
+                    ) from None
 
     @property
     def name(self) -> str:
@@ -62,12 +77,16 @@ class Config:
 
     @property
     def endpoint(self) -> dict[str, Any]:
-        found: dict[str, Any] = dig(self.own, "localAPIEndpoint") or dig(self.own, "controlPlane.localAPIEndpoint", {})
+        found: dict[str, Any] = dig(self.own, "localAPIEndpoint") or dig(
+            self.own, "controlPlane.localAPIEndpoint", {}
+        )
         return found
 
     @property
     def address(self) -> str:
-        given = self.call.value("--apiserver-advertise-address", self.endpoint.get("advertiseAddress", ""))
+        given = self.call.value(
+            "--apiserver-advertise-address", self.endpoint.get("advertiseAddress", "")
+        )
         return given if given not in ("", "0.0.0.0") else own_address()
 
     @property
@@ -83,11 +102,15 @@ class Config:
         shared = self.cluster.get("controlPlaneEndpoint")
         if not shared:
             return self.local_server
-        return f"https://{shared}" if re.search(r":\d+$", shared) else wire.url_of(shared, self.port)
+        return (
+            f"https://{shared}" if re.search(r":\d+$", shared) else wire.url_of(shared, self.port)
+        )
 
     @property
     def certificates(self) -> Path:
-        return Path(self.call.value("--cert-dir", self.cluster.get("certificatesDir", KUBERNETES / "pki")))
+        return Path(
+            self.call.value("--cert-dir", self.cluster.get("certificatesDir", KUBERNETES / "pki"))
+        )
 
     @property
     def version(self) -> str:

@@ -34,7 +34,9 @@ def certify(config: Config, name: str, ca: str | None, names: list[str] | None =
     folder = config.certificates
     if not (folder / f"{name}.crt").exists():
         if ca and not (folder / f"{ca}.key").exists():
-            raise Refusal(f"error execution phase certs/{name}: couldn't load the {ca} certificate authority")
+            raise Refusal(
+                f"error execution phase certs/{name}: couldn't load the {ca} certificate authority"
+            )
         pki.issue(folder / name, name, folder / ca if ca else None, names or [])
 
 
@@ -42,9 +44,19 @@ def api_server_certificate(config: Config) -> None:
     services = dig(config.cluster, "networking.serviceSubnet", "10.96.0.0/12").split(",")[0]
     domain = dig(config.cluster, "networking.dnsDomain", "cluster.local")
     names = [config.name, config.address, wire.endpoint(config.server)[0]]
-    names += ["kubernetes", "kubernetes.default", "kubernetes.default.svc", f"kubernetes.default.svc.{domain}"]
+    names += [
+        "kubernetes",
+        "kubernetes.default",
+        "kubernetes.default.svc",
+        f"kubernetes.default.svc.{domain}",
+    ]
     names += [str(ipaddress.ip_network(services, strict=False)[1])]
-    certify(config, "apiserver", "ca", [*names, *map(str, dig(config.cluster, "apiServer.certSANs", []))])
+    certify(
+        config,
+        "apiserver",
+        "ca",
+        [*names, *map(str, dig(config.cluster, "apiServer.certSANs", []))],
+    )
 
 
 def certificates(config: Config) -> None:
@@ -58,11 +70,18 @@ def certificates(config: Config) -> None:
     if config.has_local_etcd:
         certify(config, "etcd/ca", None)
         names = [config.name, config.address, "localhost", "127.0.0.1", "::1"]
-        for name in ("etcd/server", "etcd/peer", "etcd/healthcheck-client", "apiserver-etcd-client"):
+        for name in (
+            "etcd/server",
+            "etcd/peer",
+            "etcd/healthcheck-client",
+            "apiserver-etcd-client",
+        ):
             certify(config, name, "etcd/ca", names)
 
 
-def kubeconfig(server: str, ca: str, user: str, signer: Path | None = None, cluster: str = "kubernetes") -> str:
+def kubeconfig(
+    server: str, ca: str, user: str, signer: Path | None = None, cluster: str = "kubernetes"
+) -> str:
     def encoded(text: str) -> str:
         return base64.b64encode(text.encode()).decode()
 
@@ -77,7 +96,12 @@ def kubeconfig(server: str, ca: str, user: str, signer: Path | None = None, clus
         {
             "apiVersion": "v1",
             "kind": "Config",
-            "clusters": [{"name": cluster, "cluster": {"server": server, "certificate-authority-data": encoded(ca)}}],
+            "clusters": [
+                {
+                    "name": cluster,
+                    "cluster": {"server": server, "certificate-authority-data": encoded(ca)},
+                }
+            ],
             "contexts": [{"name": context, "context": {"cluster": cluster, "user": user}}],
             "current-context": context,
             "users": [{"name": user, "user": credentials}],
@@ -124,7 +148,10 @@ def control_plane_pods(config: Config) -> None:
         "tls-private-key-file": folder / "apiserver.key",
     }
     static_pod(config, "kube-apiserver", {**flags, **config.extra_arguments("apiServer")})
-    for name, section in (("kube-controller-manager", "controllerManager"), ("kube-scheduler", "scheduler")):
+    for name, section in (
+        ("kube-controller-manager", "controllerManager"),
+        ("kube-scheduler", "scheduler"),
+    ):
         serving = {"serving-certificate": folder / "front-proxy-client"}
         static_pod(config, name, {**serving, **config.extra_arguments(section)})
 
@@ -140,7 +167,9 @@ def etcd_pod(config: Config, others: dict[str, str]) -> None:
         "advertise-client-urls": client,
         "listen-peer-urls": peer,
         "initial-advertise-peer-urls": peer,
-        "initial-cluster": ",".join(f"{name}={url}" for name, url in {**others, config.name: peer}.items()),
+        "initial-cluster": ",".join(
+            f"{name}={url}" for name, url in {**others, config.name: peer}.items()
+        ),
         "initial-cluster-state": "existing" if others else "new",
         "cert-file": folder / "server.crt",
         "key-file": folder / "server.key",
@@ -152,6 +181,10 @@ def etcd_pod(config: Config, others: dict[str, str]) -> None:
 def start_kubelet(config: Config, kubeconfig_text: str) -> None:
     write(KUBERNETES / "kubelet.conf", kubeconfig_text)
     settings = {"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration"}
-    write(KUBELET / "config.yaml", documents.dump(config.kinds.get("KubeletConfiguration", settings)), 0o644)
+    write(
+        KUBELET / "config.yaml",
+        documents.dump(config.kinds.get("KubeletConfiguration", settings)),
+        0o644,
+    )
     write(KUBELET / "kubeadm-flags.env", 'KUBELET_KUBEADM_ARGS=""\n', 0o644)
     subprocess.run(["systemctl", "restart", "kubelet"], check=False)

@@ -25,7 +25,9 @@ def connect() -> Api:
 def version(call: Call) -> None:
     print(f"Client Version:    v{call.version}")
     cluster = connect().get("ClusterInformation", "default")
-    print(f"Cluster Version:   {cluster['spec']['calicoVersion']}\nCluster Type:      kubespray,kdd")
+    print(
+        f"Cluster Version:   {cluster['spec']['calicoVersion']}\nCluster Type:      kubespray,kdd"
+    )
 
 
 @tool.command("get ...", "-o|--output=")
@@ -34,7 +36,10 @@ def get(call: Call) -> None:
     kind = SHORT_NAMES.get(word.lower(), word)
     if not api.find("CustomResourceDefinition", "ippools.crd.projectcalico.org"):
         if names:
-            raise Refusal(f"resource does not exist: {kind}({names[0]}) with error: the server could not find the requested resource")
+            raise Refusal(
+                f"resource does not exist: {kind}({names[0]}) with error: the "
+                "server could not find the requested resource"
+            )
         found = []
     elif names:
         found = list(filter(None, [api.find(kind, names[0])]))
@@ -45,7 +50,12 @@ def get(call: Call) -> None:
     if call.has("--output"):
         printing.show(found, bool(names), call.value("--output"), True)
     else:
-        printing.table([["NAME", "CIDR"], *([one["metadata"]["name"], dig(one, "spec.cidr", "")] for one in found)])
+        printing.table(
+            [
+                ["NAME", "CIDR"],
+                *([one["metadata"]["name"], dig(one, "spec.cidr", "")] for one in found),
+            ]
+        )
 
 
 @tool.command("apply", "-f|--filename=")
@@ -53,13 +63,19 @@ def apply(call: Call) -> None:
     objects = documents.read(call.value("--filename"))
     for found in objects:
         if found.get("apiVersion") != "projectcalico.org/v3":
-            raise Refusal(f"Failed to execute command: Unknown resource type ({found.get('kind')}) and/or version")
+            raise Refusal(
+                "Failed to execute command: Unknown resource type "
+                f"({found.get('kind')}) and/or version"
+            )
         if found["kind"] == "Node":
             raise Unmodelled("calico's nodes")
         if found["kind"] == "IPPool":
             try:
                 ipaddress.ip_network(dig(found, "spec.cidr", ""))
             except ValueError:
-                raise Refusal(f"Failed to execute command: error with field IPpool.CIDR = {json.dumps(dig(found, 'spec.cidr'))}") from None
+                raise Refusal(
+                    "Failed to execute command: error with field IPpool.CIDR = "
+                    f"{json.dumps(dig(found, 'spec.cidr'))}"
+                ) from None
     connect().apply(*objects)
     print(f"Successfully applied {len(objects)} '{objects[0]['kind']}' resource(s)")

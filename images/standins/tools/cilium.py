@@ -5,8 +5,8 @@ from standins.call import Call, Refusal, Tool
 tool = Tool()
 FLAGS = "--version= -f|--values= --set="
 # Cilium's operator defines these once it runs.
-KINDS = """CiliumLoadBalancerIPPool CiliumBGPPeeringPolicy CiliumBGPClusterConfig CiliumBGPPeerConfig
-    CiliumBGPAdvertisement CiliumBGPNodeConfigOverride"""
+KINDS = """CiliumLoadBalancerIPPool CiliumBGPPeeringPolicy CiliumBGPClusterConfig
+CiliumBGPPeerConfig     CiliumBGPAdvertisement CiliumBGPNodeConfigOverride"""
 
 
 @tool.command("version")

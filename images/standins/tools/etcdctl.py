@@ -19,7 +19,9 @@ def setting(call: Call, name: str, default: str = "") -> str:
 
 def endpoints(call: Call) -> list[str]:
     if call.has("--cluster"):
-        return [url for member in ask(call, "status")["members"] for url in member.get("clientURLs", [])]
+        return [
+            url for member in ask(call, "status")["members"] for url in member.get("clientURLs", [])
+        ]
     return setting(call, "endpoints", "http://127.0.0.1:2379").split(",")
 
 
@@ -31,7 +33,9 @@ def ask(call: Call, verb: str, only: str = "", **fields: Any) -> Any:
     for url in (only or setting(call, "endpoints", "http://127.0.0.1:2379")).split(","):
         try:
             identity = (certificate, key) if certificate else None
-            return wire.ask(url, {"verb": verb, **fields}, Path(ca).read_text() if ca else None, identity)
+            return wire.ask(
+                url, {"verb": verb, **fields}, Path(ca).read_text() if ca else None, identity
+            )
         except OSError as error:
             print(f"retrying of unary invoker failed: {url}: {error}", file=sys.stderr)
     raise Refusal("Error: context deadline exceeded")
@@ -59,7 +63,10 @@ def health(call: Call) -> None:
             print(f"{url} is healthy: successfully committed proposal: took = 1ms")
         except Refusal:
             healthy = False
-            print(f"{url} is unhealthy: failed to commit proposal: context deadline exceeded", file=sys.stderr)
+            print(
+                f"{url} is unhealthy: failed to commit proposal: context deadline exceeded",
+                file=sys.stderr,
+            )
     if not healthy:
         raise Refusal("Error: unhealthy cluster")
 
@@ -68,7 +75,9 @@ def health(call: Call) -> None:
 def members(call: Call) -> None:
     found = ask(call, "status")
     if call.value("--write-out") == "json":
-        listed = [{key: value for key, value in member.items() if value} for member in found["members"]]
+        listed = [
+            {key: value for key, value in member.items() if value} for member in found["members"]
+        ]
         header = {"cluster_id": int(found["cluster"], 16), "member_id": found["member"]}
         print(json.dumps({"header": header, "members": listed}))
         return
@@ -96,7 +105,10 @@ def remove(call: Call) -> None:
         identity = int(call.words[0], 16)
     except ValueError:
         raise Refusal("Error: bad member ID arg, expecting ID in Hex") from None
-    print(f"Member {identity:16x} removed from cluster {ask(call, 'remove', id=identity)['cluster']:>16}")
+    print(
+        f"Member {identity:16x} removed from cluster "
+        f"{ask(call, 'remove', id=identity)['cluster']:>16}"
+    )
 
 
 @tool.command("snapshot save ...")

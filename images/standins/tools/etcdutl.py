@@ -7,7 +7,9 @@ from standins.call import Call, Refusal, Tool
 
 tool = Tool()
 SNAPSHOT = "a snapshot of a simulated etcd\n"
-RESTORE_FLAGS = "--name= --initial-cluster= --initial-cluster-token= --initial-advertise-peer-urls= --data-dir="
+RESTORE_FLAGS = (
+    "--name= --initial-cluster= --initial-cluster-token= --initial-advertise-peer-urls= --data-dir="
+)
 
 
 @tool.command("version")

@@ -5,7 +5,11 @@ tool = Tool()
 
 @tool.command("version", "--short")
 def version(call: Call) -> None:
-    print(f"v{call.version}" if call.has("--short") else f'version.BuildInfo{{Version:"v{call.version}"}}')
+    print(
+        f"v{call.version}"
+        if call.has("--short")
+        else f'version.BuildInfo{{Version:"v{call.version}"}}'
+    )
 
 
 @tool.command("completion bash")

@@ -30,7 +30,11 @@ def minor_of(version: str) -> int:
 @tool.command("version", "-o|--output=")
 def version(call: Call) -> None:
     short = call.value("--output") == "short"
-    print(f"v{call.version}" if short else f'kubeadm version: &version.Info{{GitVersion:"v{call.version}"}}')
+    print(
+        f"v{call.version}"
+        if short
+        else f'kubeadm version: &version.Info{{GitVersion:"v{call.version}"}}'
+    )
 
 
 @tool.command("config validate")
@@ -50,14 +54,21 @@ def images(call: Call) -> None:
 def init(call: Call) -> None:
     config = Config(call)
     if minor_of(config.version) < call.minor - 1:
-        raise Refusal(f"this version of kubeadm only supports deploying clusters with the control plane version >= 1.{call.minor - 1}.0")
-    cluster.preflight(config, [files.MANIFESTS / f"{name}.yaml" for name in COMPONENTS], check_etcd=True)
+        raise Refusal(
+            "this version of kubeadm only supports deploying clusters with the "
+            f"control plane version >= 1.{call.minor - 1}.0"
+        )
+    cluster.preflight(
+        config, [files.MANIFESTS / f"{name}.yaml" for name in COMPONENTS], check_etcd=True
+    )
     files.certificates(config)
     files.control_plane_kubeconfigs(config, first=True)
     if config.has_local_etcd:
         files.etcd_pod(config, {})
     files.control_plane_pods(config)
-    files.start_kubelet(config, files.signed_kubeconfig(config, f"system:node:{config.name}", config.server))
+    files.start_kubelet(
+        config, files.signed_kubeconfig(config, f"system:node:{config.name}", config.server)
+    )
     cluster.wait_for_api_server(config)
     api = admin(call)
     cluster.wait("upload-config", lambda: cluster.upload_config(api, config))
@@ -67,10 +78,16 @@ def init(call: Call) -> None:
     given = [one.get("token", "") for one in config.own.get("bootstrapTokens") or [{}]]
     token = [cluster.create_token(api, token) for token in given][-1]
     pin = pki.pin((config.certificates / "ca.crt").read_text())
-    command = f"kubeadm join {config.server.removeprefix('https://')} --token {token} \\\n\t--discovery-token-ca-cert-hash {pin}"
+    command = (
+        f"kubeadm join {config.server.removeprefix('https://')} --token {token} \\\n"
+        f"\t--discovery-token-ca-cert-hash {pin}"
+    )
     print("Your Kubernetes control-plane has initialized successfully!\n")
     if call.has("--upload-certs"):
-        print(f"  {command} \\\n\t--control-plane --certificate-key {cluster.upload_certificates(api, config)}\n")
+        print(
+            f"  {command} \\\n\t--control-plane --certificate-key "
+            f"{cluster.upload_certificates(api, config)}\n"
+        )
     print(command)
 
 
@@ -81,7 +98,10 @@ def certify(call: Call) -> None:
 
 @tool.command("init phase upload-certs", "--upload-certs")
 def upload_certificates(call: Call) -> None:
-    print(f"[upload-certs] Using certificate key:\n{cluster.upload_certificates(admin(call), Config(call))}")
+    print(
+        "[upload-certs] Using certificate "
+        f"key:\n{cluster.upload_certificates(admin(call), Config(call))}"
+    )
 
 
 @tool.command("init phase upload-config all")
@@ -104,7 +124,10 @@ def control_plane(call: Call) -> None:
     files.control_plane_pods(Config(call))
 
 
-@tool.command("init phase kubeconfig admin", "--kubeconfig-dir= --cert-dir= --apiserver-advertise-address= --apiserver-bind-port=")
+@tool.command(
+    "init phase kubeconfig admin",
+    "--kubeconfig-dir= --cert-dir= --apiserver-advertise-address= --apiserver-bind-port=",
+)
 def admin_kubeconfig(call: Call) -> None:
     config = Config(call)
     path = Path(call.value("--kubeconfig-dir", str(KUBERNETES)), "admin.conf")
@@ -130,23 +153,35 @@ def delete_token(call: Call) -> None:
 
 
 def discover(config: Config) -> Api:
-    """Finds the cluster and its CA as a joining node does, and reads the cluster's configuration."""
+    """Finds the cluster and its CA as a joining node does, and reads its configuration."""
     call, discovery = config.call, config.own.get("discovery", {})
-    token = call.value("--token", discovery.get("tlsBootstrapToken") or dig(discovery, "bootstrapToken.token", ""))
+    token = call.value(
+        "--token", discovery.get("tlsBootstrapToken") or dig(discovery, "bootstrapToken.token", "")
+    )
     try:
         if "file" in discovery:
             api = Api.of(discovery["file"]["kubeConfigPath"])
         else:
-            place = call.words[0] if call.words else dig(discovery, "bootstrapToken.apiServerEndpoint", "")
+            place = (
+                call.words[0]
+                if call.words
+                else dig(discovery, "bootstrapToken.apiServerEndpoint", "")
+            )
             public = Api(f"https://{place}", None).get("ConfigMap", "cluster-info", "kube-public")
             api = Api.described(documents.parse(public["data"]["kubeconfig"], "cluster-info")[0])
             Api(f"https://{place}", api.ca).ask("version")
             pins = dig(discovery, "bootstrapToken.caCertHashes")
             if pins and pki.pin(api.ca or "") not in pins:
-                raise Refusal("cluster CA found in cluster-info ConfigMap is invalid: none of the public keys are pinned")
+                raise Refusal(
+                    "cluster CA found in cluster-info ConfigMap is invalid: "
+                    "none of the public keys are pinned"
+                )
         cluster.require_token(api, token)
     except Refusal as refusal:
-        raise Refusal(f"error execution phase preflight: couldn't validate the identity of the API Server: {refusal}") from None
+        raise Refusal(
+            "error execution phase preflight: couldn't validate the "
+            f"identity of the API Server: {refusal}"
+        ) from None
     config.cluster = cluster.download_config(api)
     return api
 
@@ -171,13 +206,19 @@ def join(call: Call) -> None:
     cluster.preflight(config, [KUBERNETES / "kubelet.conf"])
     api = discover(config)
     if dig(api.find("Node", config.name), "status.conditions", [{}])[0].get("status") == "True":
-        raise Refusal(f'error execution phase kubelet-start: a Node with name "{config.name}" and status "Ready" already exists in the cluster')
+        raise Refusal(
+            f'error execution phase kubelet-start: a Node with name "{config.name}" and '
+            'status "Ready" already exists in the cluster'
+        )
     is_control_plane = "controlPlane" in config.own
     if is_control_plane:
         if dig(config.own, "controlPlane.certificateKey"):
             download_certificates(call)
         if not (config.certificates / "ca.key").exists():
-            raise Refusal("One or more conditions for hosting a new control plane instance is not satisfied: failure loading certificate for CA")
+            raise Refusal(
+                "One or more conditions for hosting a new control plane instance is not "
+                "satisfied: failure loading certificate for CA"
+            )
         files.certificates(config)
         files.control_plane_kubeconfigs(config, first=False)
         files.control_plane_pods(config)
@@ -193,9 +234,14 @@ def join(call: Call) -> None:
 
 def upgrade_pods(config: Config) -> None:
     """The node's own address comes from the pod that runs, as kubeadm takes it from the cluster."""
-    command = documents.read(files.MANIFESTS / "kube-apiserver.yaml")[0]["spec"]["containers"][0]["command"]
+    command = documents.read(files.MANIFESTS / "kube-apiserver.yaml")[0]["spec"]["containers"][0][
+        "command"
+    ]
     flags = dict(word.partition("=")[::2] for word in command)
-    config.own["localAPIEndpoint"] = {"advertiseAddress": flags["--advertise-address"], "bindPort": flags["--secure-port"]}
+    config.own["localAPIEndpoint"] = {
+        "advertiseAddress": flags["--advertise-address"],
+        "bindPort": flags["--secure-port"],
+    }
     files.control_plane_pods(config)
     cluster.wait_for_api_server(config)
 
@@ -209,11 +255,20 @@ def upgrade(call: Call) -> None:
     # --force overrides neither of these.
     if abs(step) > 1:
         direction = "high" if step > 0 else "low"
-        raise Refusal(f'[upgrade/version] FATAL: Specified version to upgrade to "{wanted}" is too {direction}; kubeadm can upgrade only 1 minor version at a time')
+        raise Refusal(
+            f'[upgrade/version] FATAL: Specified version to upgrade to "{wanted}" is too '
+            f"{direction}; kubeadm can upgrade only 1 minor version at a time"
+        )
     if minor_of(wanted) > call.minor:
-        raise Refusal(f'[upgrade/version] FATAL: Specified version to upgrade to "{wanted}" is at least one minor release higher than the kubeadm minor release')
+        raise Refusal(
+            f'[upgrade/version] FATAL: Specified version to upgrade to "{wanted}" is at least one '
+            "minor release higher than the kubeadm minor release"
+        )
     # From 1.30 the file's ClusterConfiguration no longer replaces the cluster's.
-    config.cluster = {**(stored if call.minor >= 30 else config.cluster or stored), "kubernetesVersion": wanted}
+    config.cluster = {
+        **(stored if call.minor >= 30 else config.cluster or stored),
+        "kubernetesVersion": wanted,
+    }
     upgrade_pods(config)
     cluster.wait("post-upgrade", lambda: cluster.upload_config(api, config))
     if api.find("ConfigMap", "kube-proxy", cluster.SYSTEM):

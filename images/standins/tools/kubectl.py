@@ -40,7 +40,10 @@ def from_files(call: Call) -> Iterator[Object]:
             for found in document["items"] if is_list else [document]:
                 own = dig(found, "metadata.namespace")
                 if wanted and own and own != wanted:
-                    raise Refusal(f'error: the namespace from the provided object "{own}" does not match the namespace "{wanted}"')
+                    raise Refusal(
+                        f'error: the namespace from the provided object "{own}" '
+                        f'does not match the namespace "{wanted}"'
+                    )
                 yield documents.merge(found, {"metadata": {"namespace": own or wanted or None}})
 
 
@@ -53,7 +56,9 @@ def selected(call: Call, found: Object) -> bool:
                 raise Unmodelled(f"the selector {term}")
             negated, key, operator, wanted = parts.groups()
             value = labels.get(key) if flag == "--selector" else dig(found, key)
-            if (value == wanted if operator else value is not None) == bool(negated or operator == "!="):
+            if (value == wanted if operator else value is not None) == bool(
+                negated or operator == "!="
+            ):
                 return False
     return True
 
@@ -120,7 +125,10 @@ def replace(call: Call) -> None:
 def create(call: Call, new: Object) -> None:
     api = connect(call)
     if api.find(*place(new)):
-        raise Refusal(f'Error from server (AlreadyExists): {new["kind"].lower()}s "{place(new)[1]}" already exists')
+        raise Refusal(
+            "Error from server (AlreadyExists): "
+            f'{new["kind"].lower()}s "{place(new)[1]}" already exists'
+        )
     api.apply(new)
     print(title(new), "created")
 
@@ -136,7 +144,9 @@ def create_secret(call: Call) -> None:
     if call.words[0] == "tls":
         files = {"tls.crt": call.value("--cert"), "tls.key": call.value("--key")}
     try:
-        data = {name: base64.b64encode(Path(path).read_bytes()).decode() for name, path in files.items()}
+        data = {
+            name: base64.b64encode(Path(path).read_bytes()).decode() for name, path in files.items()
+        }
     except OSError as error:
         raise Refusal(f"error: error reading {error.filename}: no such file or directory") from None
     create(call, make("Secret", call.words[1], call.value("--namespace"), data=data))
@@ -156,7 +166,9 @@ def delete(call: Call) -> None:
 def change(api: Api, found: Object, patch: Object, done: str) -> None:
     """A None in the patch removes that field."""
     metadata = {**found["metadata"], **patch.get("metadata", {})}
-    api.apply({**patch, "apiVersion": found["apiVersion"], "kind": found["kind"], "metadata": metadata})
+    api.apply(
+        {**patch, "apiVersion": found["apiVersion"], "kind": found["kind"], "metadata": metadata}
+    )
     print(title(found), done)
 
 
@@ -186,7 +198,9 @@ def label(call: Call) -> None:
         if not equals and not key.endswith("-"):
             raise Refusal("error: at least one label update is required")
         if equals and labels.get(key, value) != value and not call.has("--overwrite"):
-            raise Refusal(f"error: '{key}' already has a value ({labels[key]}), and --overwrite is false")
+            raise Refusal(
+                f"error: '{key}' already has a value ({labels[key]}), and --overwrite is false"
+            )
         labels.update({key: value} if equals else {key[:-1]: None})
     change(api, found, {"metadata": {"labels": labels}}, "labeled")
 
@@ -197,20 +211,26 @@ def taint(call: Call) -> None:
     [node] = named(call, api, call.words[:2])
     taints = dig(node, "spec.taints", [])
     for word in call.words[2:]:
-        parts = re.fullmatch(r"([\w./-]+?)(?:=([\w.-]*))?(?::(NoSchedule|PreferNoSchedule|NoExecute))?(-?)", word)
+        parts = re.fullmatch(
+            r"([\w./-]+?)(?:=([\w.-]*))?(?::(NoSchedule|PreferNoSchedule|NoExecute))?(-?)", word
+        )
         if not parts or not (parts[3] or parts[4]):
             raise Refusal(f"error: invalid taint spec: {word}")
         key, value, effect, remove = parts.groups()
         others = [one for one in taints if one["key"] != key or effect not in (None, one["effect"])]
         if remove and others == taints:
             raise Refusal(f'error: taint "{word[:-1]}" not found')
-        taints = others if remove else [*others, {"key": key, "value": value or "", "effect": effect}]
+        taints = (
+            others if remove else [*others, {"key": key, "value": value or "", "effect": effect}]
+        )
     change(api, node, {"spec": {"taints": taints}}, "modified")
 
 
 def schedule(call: Call, unschedulable: bool | None, done: str) -> None:
     api = connect(call)
-    change(api, api.get("Node", " ".join(call.words)), {"spec": {"unschedulable": unschedulable}}, done)
+    change(
+        api, api.get("Node", " ".join(call.words)), {"spec": {"unschedulable": unschedulable}}, done
+    )
 
 
 @tool.command("cordon ...")
@@ -223,11 +243,17 @@ def uncordon(call: Call) -> None:
     schedule(call, None, "uncordoned")
 
 
-@tool.command("drain ...", "--force --ignore-daemonsets --grace-period= --timeout= --delete-emptydir-data --pod-selector= --disable-eviction")
+@tool.command(
+    "drain ...",
+    "--force --ignore-daemonsets --grace-period= --timeout= "
+    "--delete-emptydir-data --pod-selector= --disable-eviction",
+)
 def drain(call: Call) -> None:
     schedule(call, True, "cordoned")
     if not call.has("--ignore-daemonsets") and connect(call).all("DaemonSet"):
-        raise Refusal("error: cannot delete DaemonSet-managed Pods (use --ignore-daemonsets to ignore)")
+        raise Refusal(
+            "error: cannot delete DaemonSet-managed Pods (use --ignore-daemonsets to ignore)"
+        )
     print(f"node/{call.words[0]} drained")
 
 
@@ -244,7 +270,10 @@ def wait(call: Call) -> None:
             raise Refusal("error: no matching resources found")
         if any("status" not in one for one in found):
             raise Unmodelled(f"the status of {json.dumps(call.words)}")
-        states = [{state["type"].lower(): state["status"] for state in one["status"]["conditions"]} for one in found]
+        states = [
+            {state["type"].lower(): state["status"] for state in one["status"]["conditions"]}
+            for one in found
+        ]
         if all(state.get(wanted) == "True" for state in states):
             print("\n".join(f"{title(one)} condition met" for one in found))
             return

@@ -51,7 +51,10 @@ class Kubelet:
             with contextlib.suppress(OSError, Refusal, KeyError):
                 changed = path.stat().st_mtime_ns
                 if self.manifests.get(path, (None,))[0] != changed:
-                    found = [pod_of(f"{one['metadata']['name']}-{self.name}", one["spec"]) for one in documents.read(path)]
+                    found = [
+                        pod_of(f"{one['metadata']['name']}-{self.name}", one["spec"])
+                        for one in documents.read(path)
+                    ]
                     self.manifests[path] = (changed, found)
                 pods += self.manifests[path][1]
         return pods
@@ -95,7 +98,10 @@ class Kubelet:
         self.registered, self.daemons = True, daemons
 
     def pod_object(self, daemon: Object) -> Object:
-        ready = {"conditions": [{"type": "Ready", "status": "True"}], "containerStatuses": [{"ready": True}]}
+        ready = {
+            "conditions": [{"type": "Ready", "status": "True"}],
+            "containerStatuses": [{"ready": True}],
+        }
         return make(
             "Pod",
             f"{daemon['metadata']['name']}-{self.name}",

@@ -20,7 +20,9 @@ description: One line for each play, task and result.
 """
 
 # Actions that never open a connection.
-ON_CONTROLLER = re.compile(r"add_host|assert|debug|fail|group_by|meta|pause|set_\w+|(include|import)\w*")
+ON_CONTROLLER = re.compile(
+    r"add_host|assert|debug|fail|group_by|meta|pause|set_\w+|(include|import)\w*"
+)
 NO_PACKAGE = re.compile(r"No package matching '[^']+' is available")
 
 
@@ -138,4 +140,6 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
         self.end_if_reached()
-        events.emit("recap", hosts={host: stats.summarize(host) for host in sorted(stats.processed)})
+        events.emit(
+            "recap", hosts={host: stats.summarize(host) for host in sorted(stats.processed)}
+        )
