@@ -20,7 +20,8 @@ use crate::scenario::Scenario;
 use crate::trial::{Options, Runner, Trial};
 
 /// testcontainers keeps one client for the process, and its connections belong to one runtime.
-static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().expect("the system can start threads"));
+static RUNTIME: LazyLock<Runtime> =
+    LazyLock::new(|| Runtime::new().expect("the system can start threads"));
 static RUNNER: OnceCell<Result<Runner>> = OnceCell::const_new();
 
 /// The whole `main` of a test target with `harness = false`.
@@ -37,12 +38,18 @@ pub fn main(folder: impl AsRef<Path>) -> ExitCode {
     let folder = folder.as_ref();
     let broken = |name: String, error: Error| vec![Test::test(name, move || Err(error.into()))];
     let tests = match Scenario::files_in(folder) {
-        Ok(paths) if paths.is_empty() => broken("scenarios".into(), Error::Usage(format!("{} has no scenario", folder.display()))),
+        Ok(paths) if paths.is_empty() => broken(
+            "scenarios".into(),
+            Error::Usage(format!("{} has no scenario", folder.display())),
+        ),
         Ok(paths) => paths
             .iter()
             .flat_map(|path| match Scenario::load(path) {
                 Ok(scenario) => tests_of(&Arc::new(scenario)),
-                Err(error) => broken(path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), error),
+                Err(error) => broken(
+                    path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+                    error,
+                ),
             })
             .collect(),
         Err(error) => broken("scenarios".into(), error),
@@ -56,11 +63,14 @@ pub fn run(tests: Vec<Test>, available: impl FnOnce() -> Result<()>) -> ExitCode
     arguments.test_threads.get_or_insert(2);
     // nextest takes any test that exits with 0 as passed, so it must learn of ignored ones from the list.
     let listed_for_nextest = arguments.list && std::env::var_os("NEXTEST").is_some();
-    let missing = if listed_for_nextest && !is_set("RESPRAY_STRICT") { available().err() } else { None };
+    let missing =
+        if listed_for_nextest && !is_set("RESPRAY_STRICT") { available().err() } else { None };
     if let Some(error) = &missing {
         let _ = writeln!(std::io::stderr(), "ignoring these tests: {error}");
     }
-    let tests = tests.into_iter().map(|test| if missing.is_some() { test.with_ignored_flag(true) } else { test });
+    let tests = tests
+        .into_iter()
+        .map(|test| if missing.is_some() { test.with_ignored_flag(true) } else { test });
     libtest_mimic::run(&arguments, tests.collect()).exit_code()
 }
 
@@ -99,7 +109,8 @@ async fn runner() -> Result<&'static Runner> {
 
 fn tests_of(scenario: &Arc<Scenario>) -> Vec<Test> {
     let test = |(reference, expected): (&String, &crate::scenario::Expected)| {
-        let (scenario, reference, expected) = (scenario.clone(), reference.clone(), expected.clone());
+        let (scenario, reference, expected) =
+            (scenario.clone(), reference.clone(), expected.clone());
         let (name, slow) = (format!("{}::{reference}", scenario.name), !scenario.quick);
         let run = async move {
             let runner = match runner().await {
@@ -108,8 +119,14 @@ fn tests_of(scenario: &Arc<Scenario>) -> Vec<Test> {
             };
             let revision = runner.repository.resolve(&reference).await?;
             let options = Options { stock: is_set("RESPRAY_STOCK"), ..Options::default() };
-            let record = runner.run(&Trial { scenario, revision, expected, options }, &Progress::silent()).await?;
-            if record.matched { Ok(Completion::Completed) } else { Err(terminal::describe(&record).into()) }
+            let record = runner
+                .run(&Trial { scenario, revision, expected, options }, &Progress::silent())
+                .await?;
+            if record.matched {
+                Ok(Completion::Completed)
+            } else {
+                Err(terminal::describe(&record).into())
+            }
         };
         Test::ignorable_test(name, move || RUNTIME.block_on(run)).with_ignored_flag(slow)
     };

@@ -16,7 +16,9 @@ pub(crate) fn read_limited(path: &Path, limit: u64) -> Result<Vec<u8>> {
         .usage(format_args!("read {}", path.display()))?;
     if bytes.len() as u64 > limit {
         let (path, mib) = (path.display(), limit >> 20);
-        return Err(Error::Usage(format!("{path} is larger than {mib} MiB, the most that respray reads")));
+        return Err(Error::Usage(format!(
+            "{path} is larger than {mib} MiB, the most that respray reads"
+        )));
     }
     Ok(bytes)
 }
@@ -44,7 +46,11 @@ pub(crate) fn fold(text: &str) -> String {
 /// The text without colour codes or anything else that a terminal would act on.
 pub(crate) fn printable(text: &str) -> String {
     static COLOUR: LazyLock<Regex> = LazyLock::new(|| regex(r"\x1b\[[0-9;?]*[A-Za-z]"));
-    COLOUR.replace_all(text, "").chars().filter(|&c| !c.is_control() || c == '\n' || c == '\t').collect()
+    COLOUR
+        .replace_all(text, "")
+        .chars()
+        .filter(|&c| !c.is_control() || c == '\n' || c == '\t')
+        .collect()
 }
 
 /// The first `chars` characters, with a mark if there were more.

@@ -18,9 +18,19 @@ fn folder() -> TempDir {
 /// The exit status, and all that was printed. Docker is out of reach.
 fn respray(folder: &Path, args: &[&str]) -> (i32, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_respray"));
-    command.args(args).current_dir(folder).env("RESPRAY_CACHE", folder.join("cache")).env_remove("RESPRAY_KUBESPRAY");
-    let output = command.env("DOCKER_HOST", format!("unix://{}/absent.sock", std::env::temp_dir().display())).output().unwrap();
-    (output.status.code().unwrap(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
+    command
+        .args(args)
+        .current_dir(folder)
+        .env("RESPRAY_CACHE", folder.join("cache"))
+        .env_remove("RESPRAY_KUBESPRAY");
+    let output = command
+        .env("DOCKER_HOST", format!("unix://{}/absent.sock", std::env::temp_dir().display()))
+        .output()
+        .unwrap();
+    (
+        output.status.code().unwrap(),
+        String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned(),
+    )
 }
 
 fn check(folder: &Path, content: impl AsRef<[u8]>) -> (i32, String) {
@@ -51,7 +61,11 @@ fn check(folder: &Path, content: impl AsRef<[u8]>) -> (i32, String) {
 #[case("vars:\n\tall: {}", "s.yml:6:1: this line is indented with a tab")]
 #[case("vars:\n  kube_version: v1", "s.yml:6:17: vars.kube_version: invalid type")]
 #[case("vars:\n  ../x: {}", "is not a group's name")]
-fn a_mistake_is_shown_with_its_line(folder: TempDir, #[case] addition: &str, #[case] expected: &str) {
+fn a_mistake_is_shown_with_its_line(
+    folder: TempDir,
+    #[case] addition: &str,
+    #[case] expected: &str,
+) {
     let (status, said) = check(folder.path(), format!("{GOOD}{addition}\n"));
     assert!(status == 2 && said.contains(expected), "{status}: {said}");
 }
@@ -66,12 +80,16 @@ fn a_file_reads_as_people_save_it(folder: TempDir, #[case] content: String) {
     std::fs::write(folder.path().join("s.yml"), content).unwrap();
     let scenario = Scenario::load(&folder.path().join("s.yml")).unwrap();
     let run = scenario.steps[0].as_run().unwrap();
-    assert_eq!((run.args.join("|"), run.inventory.files["hosts"].as_slice()), ("cluster.yml".into(), &b"a\n"[..]));
+    assert_eq!(
+        (run.args.join("|"), run.inventory.files["hosts"].as_slice()),
+        ("cluster.yml".into(), &b"a\n"[..])
+    );
 }
 
 #[test]
 fn a_ref_that_looks_like_a_number_is_text() {
-    let text = format!("{GOOD}    ref: 0012345\nexpect:\n  1234e567: success\n  0123456: success\n");
+    let text =
+        format!("{GOOD}    ref: 0012345\nexpect:\n  1234e567: success\n  0123456: success\n");
     let scenario = Scenario::parse("s", &text, None).unwrap();
     assert_eq!(scenario.expect.keys().collect::<Vec<_>>(), ["1234e567", "0123456"]);
     assert_eq!(scenario.steps[0].as_run().unwrap().reference.as_deref(), Some("0012345"));
@@ -95,7 +113,9 @@ fn nothing_outside_the_scenarios_folder_is_read(folder: TempDir, #[case] path: &
 }
 
 fn alias_bomb() -> String {
-    let levels = (1..30).map(|level| format!("    l{level}: &l{level} [{}]\n", vec![format!("*l{}", level - 1); 9].join(", ")));
+    let levels = (1..30).map(|level| {
+        format!("    l{level}: &l{level} [{}]\n", vec![format!("*l{}", level - 1); 9].join(", "))
+    });
     format!("{GOOD}vars:\n  all:\n    l0: &l0 x\n{}", levels.collect::<String>())
 }
 
@@ -104,10 +124,17 @@ fn alias_bomb() -> String {
 #[case::nesting(format!("{GOOD}vars: {}", "[".repeat(500_000)).into_bytes(), "nested more than 128")]
 #[case::aliases(alias_bomb().into_bytes(), "s.yml")]
 #[case::encoding(b"title: a\n# caf\xe9".to_vec(), "s.yml:2: this is not UTF-8")]
-fn a_file_past_the_limits_is_refused_at_once(folder: TempDir, #[case] content: Vec<u8>, #[case] expected: &str) {
+fn a_file_past_the_limits_is_refused_at_once(
+    folder: TempDir,
+    #[case] content: Vec<u8>,
+    #[case] expected: &str,
+) {
     let started = Instant::now();
     let (status, said) = check(folder.path(), content);
-    assert!(status == 2 && said.contains(expected) && started.elapsed() < Duration::from_secs(10), "{said}");
+    assert!(
+        status == 2 && said.contains(expected) && started.elapsed() < Duration::from_secs(10),
+        "{said}"
+    );
 }
 
 #[rstest]
@@ -123,7 +150,12 @@ fn a_file_past_the_limits_is_refused_at_once(folder: TempDir, #[case] content: V
 #[case(&["doctor", "--kubespray", "file:///absent"], 3, "Name a local clone with --kubespray")]
 #[case(&["list"], 0, "proxy-before-facts")]
 #[case(&["completions", "bash"], 0, "respray")]
-fn a_command_ends_with_its_status(folder: TempDir, #[case] args: &[&str], #[case] status: i32, #[case] expected: &str) {
+fn a_command_ends_with_its_status(
+    folder: TempDir,
+    #[case] args: &[&str],
+    #[case] status: i32,
+    #[case] expected: &str,
+) {
     let found = respray(folder.path(), args);
     assert!(found.0 == status && found.1.contains(expected), "{found:?}");
 }

@@ -10,15 +10,23 @@ pub enum Event {
     Start(Versions),
     /// Ansible has accepted its arguments and the inventory, and turns to the playbooks.
     Loaded,
-    Task { name: String },
+    Task {
+        name: String,
+    },
     Result(TaskResult),
     /// What Ansible prints after `ERROR!`.
-    Error { message: String },
+    Error {
+        message: String,
+    },
     /// The lab cannot do what the playbook needs.
-    Broken { reason: String },
+    Broken {
+        reason: String,
+    },
     /// The step's `until` task has run, and Ansible ends here.
     Until,
-    Recap { hosts: Recap },
+    Recap {
+        hosts: Recap,
+    },
 }
 
 /// Host to Ansible's counters, such as `ok` and `failures`.

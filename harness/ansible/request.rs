@@ -31,7 +31,12 @@ impl Request {
         let encode = |content| base64::engine::general_purpose::STANDARD.encode(content);
         Self {
             args: run.args.clone(),
-            files: run.inventory.files.iter().map(|(name, content)| (name.clone(), encode(content))).collect(),
+            files: run
+                .inventory
+                .files
+                .iter()
+                .map(|(name, content)| (name.clone(), encode(content)))
+                .collect(),
             sources: run.inventory.sources.clone(),
             scenario: scenario.text.clone(),
             sample_vars: run.sample_vars,
@@ -40,7 +45,7 @@ impl Request {
             tree: tree.to_owned(),
             collection: scenario.install == Install::Collection,
             stock,
- speedups_off: Vec::new(),
+            speedups_off: Vec::new(),
             overrides: String::new(),
         }
     }

@@ -75,9 +75,19 @@ struct Driver<'a> {
 }
 
 /// The inner error says how the ends differ from what was claimed.
-pub async fn bisect(runner: &Runner, request: &Request, watcher: &dyn Watcher) -> Result<Result<Answer, String>> {
+pub async fn bisect(
+    runner: &Runner,
+    request: &Request,
+    watcher: &dyn Watcher,
+) -> Result<Result<Answer, String>> {
     let started = Instant::now();
-    let court = Court { runner, options: request.options.clone(), error: request.error.clone(), watcher, trials: 0.into() };
+    let court = Court {
+        runner,
+        options: request.options.clone(),
+        error: request.error.clone(),
+        watcher,
+        trials: 0.into(),
+    };
     let driver = Driver { court, request };
     let claims = [(&request.good, Judgement::Good), (&request.bad, Judgement::Bad)];
     let mut revisions = Vec::new();
@@ -89,7 +99,13 @@ pub async fn bisect(runner: &Runner, request: &Request, watcher: &dyn Watcher) -
     }
     let ends = driver.all(revisions.into_iter().map(|revision| driver.end(revision))).await?;
     if ends.iter().zip(claims).any(|(end, (_, claim))| end.judgement != claim) {
-        let saw = |end: &End| format!("{} gave {}", end.revision.reference, crate::report::terminal::describe(&end.record));
+        let saw = |end: &End| {
+            format!(
+                "{} gave {}",
+                end.revision.reference,
+                crate::report::terminal::describe(&end.record)
+            )
+        };
         let (good, bad, error) = (saw(&ends[0]), saw(&ends[1]), &request.error);
         return Ok(Err(format!("--good must give success and --bad {error}, but:\n{good}\n{bad}")));
     }
@@ -109,12 +125,21 @@ pub async fn bisect(runner: &Runner, request: &Request, watcher: &dyn Watcher) -
 
 impl Driver<'_> {
     /// Lets every trial end, and so remove its lab, before any error is passed on.
-    async fn all<T>(&self, trials: impl Iterator<Item = impl Future<Output = Result<T>>>) -> Result<Vec<T>> {
-        stream::iter(trials).buffered(self.request.jobs).collect::<Vec<_>>().await.into_iter().collect()
+    async fn all<T>(
+        &self,
+        trials: impl Iterator<Item = impl Future<Output = Result<T>>>,
+    ) -> Result<Vec<T>> {
+        stream::iter(trials)
+            .buffered(self.request.jobs)
+            .collect::<Vec<_>>()
+            .await
+            .into_iter()
+            .collect()
     }
 
     async fn end(&self, revision: Revision) -> Result<End> {
-        let (judgement, record) = self.court.try_commit(&self.request.scenario, revision.clone(), true).await?;
+        let (judgement, record) =
+            self.court.try_commit(&self.request.scenario, revision.clone(), true).await?;
         Ok(End { revision, judgement, record })
     }
 
@@ -125,14 +150,23 @@ impl Driver<'_> {
 
     /// The end to search from, and the end to search towards.
     async fn order(&self, good: &End, bad: &End) -> Result<(End, End)> {
-        let bases = self.court.runner.repository.merge_bases(&good.revision.commit, &bad.revision.commit).await?;
+        let bases = self
+            .court
+            .runner
+            .repository
+            .merge_bases(&good.revision.commit, &bad.revision.commit)
+            .await?;
         let Some(base) = bases.first() else {
-            return Err(Error::Usage("--good and --bad share no history; is the clone shallow?".into()));
+            return Err(Error::Usage(
+                "--good and --bad share no history; is the clone shallow?".into(),
+            ));
         };
         let base = match [good, bad].into_iter().find(|end| end.revision.commit == *base) {
             Some(end) => end.clone(),
             None => {
-                self.court.watcher.note(&format!("neither end descends from the other, so trying their merge base {base:.9}"));
+                self.court.watcher.note(&format!(
+                    "neither end descends from the other, so trying their merge base {base:.9}"
+                ));
                 self.end(self.revision(base).await?).await?
             }
         };
@@ -145,36 +179,58 @@ impl Driver<'_> {
 
     async fn weigh(&self, bad: &End, good: &End, commits: &[String]) -> Result<Vec<f64>> {
         let repository = &self.court.runner.repository;
-        let (failed, passed) = (Saved::open(&bad.record.dir)?.details, Saved::open(&good.record.dir)?.details);
+        let (failed, passed) =
+            (Saved::open(&bad.record.dir)?.details, Saved::open(&good.record.dir)?.details);
         let read: BTreeSet<_> = failed.files_read.into_iter().chain(passed.files_read).collect();
         let failure = bad.record.failure.clone().unwrap_or_default();
         let task = failed.task_source.unwrap_or_default();
-        let mut files: BTreeSet<_> = hints::named_files(&task, &read).into_iter().cloned().collect();
+        let mut files: BTreeSet<_> =
+            hints::named_files(&task, &read).into_iter().cloned().collect();
         let mut text = format!("{task}\n{}", failure.message);
         for path in &files {
             text += &repository.file(&bad.revision, path).await?.unwrap_or_default();
         }
         files.extend(failure.source.and_then(|source| Some(source.rsplit_once(':')?.0.to_owned())));
-        let changes: Vec<_> = stream::iter(commits).map(|commit| repository.change(commit)).buffered(4).try_collect().await?;
+        let changes: Vec<_> = stream::iter(commits)
+            .map(|commit| repository.change(commit))
+            .buffered(4)
+            .try_collect()
+            .await?;
         Ok(hints::weigh(&hints::Clues { read, files, text }, &changes))
     }
 
     async fn search(&self, older: &End, newer: &End) -> Result<Result<Answer, String>> {
-        let (repository, watcher, scenario) = (&self.court.runner.repository, self.court.watcher, &self.request.scenario);
+        let (repository, watcher, scenario) =
+            (&self.court.runner.repository, self.court.watcher, &self.request.scenario);
         let fix = newer.judgement == Judgement::Good;
         let (bad, good) = if fix { (older, newer) } else { (newer, older) };
 
         let range = repository.between(&older.revision.commit, &newer.revision.commit).await?;
         let inside: BTreeSet<_> = range.iter().map(|(commit, _)| commit).collect();
-        let boundary: BTreeSet<_> = range.iter().flat_map(|(_, parents)| parents).filter(|parent| !inside.contains(parent)).collect();
-        let commits: Vec<String> = boundary.iter().copied().chain(range.iter().map(|(commit, _)| commit)).cloned().collect();
+        let boundary: BTreeSet<_> = range
+            .iter()
+            .flat_map(|(_, parents)| parents)
+            .filter(|parent| !inside.contains(parent))
+            .collect();
+        let commits: Vec<String> = boundary
+            .iter()
+            .copied()
+            .chain(range.iter().map(|(commit, _)| commit))
+            .cloned()
+            .collect();
         let number: HashMap<_, _> = commits.iter().zip(0..).collect();
         let mut parents = vec![Vec::new(); boundary.len()];
-        parents.extend(range.iter().map(|(_, own)| own.iter().map(|parent| number[parent]).collect()));
+        parents
+            .extend(range.iter().map(|(_, own)| own.iter().map(|parent| number[parent]).collect()));
 
         let mut weights = vec![0.0; boundary.len()];
         weights.extend(self.weigh(bad, good, &commits[boundary.len()..]).await?);
-        let short = bad.record.failure.as_ref().and_then(|failure| judge::shortened(scenario, &older.revision.commit, failure)).map(Arc::new);
+        let short = bad
+            .record
+            .failure
+            .as_ref()
+            .and_then(|failure| judge::shortened(scenario, &older.revision.commit, failure))
+            .map(Arc::new);
         let mut search = Search::new(parents.clone(), boundary.len(), Some(weights));
         let mut records = HashMap::from([(commits.len() - 1, newer.record.clone())]);
         if let Some(&commit) = number.get(&older.revision.commit) {
@@ -194,18 +250,27 @@ impl Driver<'_> {
                 Next::Found(commit) => break (vec![commit], Some(commit)),
                 Next::Hidden(candidates) => break (candidates, None),
                 Next::Outside(commit) => {
-                    let (commit, older, newer) = (&commits[commit], &older.revision.reference, &newer.revision.reference);
-                    return Ok(Err(format!("{commit:.9} is an ancestor of {older} and acts like {newer}; choose an older end")));
+                    let (commit, older, newer) =
+                        (&commits[commit], &older.revision.reference, &newer.revision.reference);
+                    return Ok(Err(format!(
+                        "{commit:.9} is an ancestor of {older} and acts like {newer}; choose an older end"
+                    )));
                 }
             };
             let (left, suspects) = search.remaining();
             let rounds = (suspects as f64).log(self.request.jobs as f64 + 1.0).ceil() + 1.0;
-            watcher.note(&format!("{left} commits left, {suspects} of them suspects; about {} to go", text::duration(rounds * pace)));
+            watcher.note(&format!(
+                "{left} commits left, {suspects} of them suspects; about {} to go",
+                text::duration(rounds * pace)
+            ));
             let round = Instant::now();
             let try_one = async |probe: Probe| {
                 let full = probe.full || short.is_none();
                 let scenario = short.as_ref().filter(|_| !full).unwrap_or(scenario);
-                let (judgement, record) = self.court.try_commit(scenario, self.revision(&commits[probe.commit]).await?, full).await?;
+                let (judgement, record) = self
+                    .court
+                    .try_commit(scenario, self.revision(&commits[probe.commit]).await?, full)
+                    .await?;
                 Ok((Probe { full, ..probe }, judgement, record))
             };
             for (probe, judgement, record) in self.all(probes.into_iter().map(try_one)).await? {
@@ -224,7 +289,10 @@ impl Driver<'_> {
         for &commit in &candidates {
             summaries.push(repository.summary(&commits[commit]).await?);
         }
-        let proof = found.iter().flat_map(|commit| parents[*commit].iter().chain([commit])).map(|commit| records[commit].clone());
+        let proof = found
+            .iter()
+            .flat_map(|commit| parents[*commit].iter().chain([commit]))
+            .map(|commit| records[commit].clone());
         Ok(Ok(Answer {
             commit: found.map(|commit| commits[commit].clone()),
             candidates: candidates.iter().map(|&commit| commits[commit].clone()).collect(),

@@ -93,17 +93,24 @@ impl Search {
 
     /// The oldest commit known to be new, and those up to it that are not known to be old.
     fn narrow(&self) -> (usize, Vec<usize>) {
-        let on = |side| (0..self.parents.len()).filter(move |&commit| self.side(commit) == Some(side));
+        let on =
+            |side| (0..self.parents.len()).filter(move |&commit| self.side(commit) == Some(side));
         let first_new = on(Side::New).next().unwrap_or(self.parents.len() - 1);
         // An old commit after a new one shows a second change, and says nothing of the first.
         let cleared = self.ancestry(on(Side::Old).filter(|&old| !self.ancestry([old])[first_new]));
         let within = self.ancestry([first_new]);
-        (first_new, (self.boundary..=first_new).filter(|&commit| within[commit] && !cleared[commit]).collect())
+        (
+            first_new,
+            (self.boundary..=first_new)
+                .filter(|&commit| within[commit] && !cleared[commit])
+                .collect(),
+        )
     }
 
     fn step(&self, jobs: usize) -> Next {
         let (first_new, candidates) = self.narrow();
-        let suspects: Vec<_> = candidates.iter().copied().filter(|&commit| self.weight(commit) > 0.0).collect();
+        let suspects: Vec<_> =
+            candidates.iter().copied().filter(|&commit| self.weight(commit) > 0.0).collect();
         match suspects[..] {
             [] => Next::Outside(first_new),
             [only] => self.prove(only),
@@ -115,9 +122,20 @@ impl Search {
     }
 
     fn prove(&self, commit: usize) -> Next {
-        let claims = || self.parents[commit].iter().map(|&parent| (parent, Side::Old)).chain([(commit, Side::New)]);
-        let against: Vec<_> = claims().filter(|&(one, side)| self.full[one].is_some_and(|seen| seen != side)).map(|(one, _)| one).collect();
-        let missing: Vec<_> = claims().filter(|&(one, _)| self.full[one].is_none()).map(|(commit, _)| Probe { commit, full: true }).collect();
+        let claims = || {
+            self.parents[commit]
+                .iter()
+                .map(|&parent| (parent, Side::Old))
+                .chain([(commit, Side::New)])
+        };
+        let against: Vec<_> = claims()
+            .filter(|&(one, side)| self.full[one].is_some_and(|seen| seen != side))
+            .map(|(one, _)| one)
+            .collect();
+        let missing: Vec<_> = claims()
+            .filter(|&(one, _)| self.full[one].is_none())
+            .map(|(commit, _)| Probe { commit, full: true })
+            .collect();
         match (against.is_empty(), missing.is_empty()) {
             (false, _) => Next::Hidden([against, vec![commit]].concat()),
             (true, false) => Next::Try(missing),
@@ -131,23 +149,37 @@ impl Search {
         let mut cuts = Vec::new();
         for &commit in candidates {
             let within = self.ancestry([commit]);
-            let below: Vec<_> = suspects.iter().filter(|&&suspect| within[suspect]).map(|&suspect| self.weight(suspect)).collect();
+            let below: Vec<_> = suspects
+                .iter()
+                .filter(|&&suspect| within[suspect])
+                .map(|&suspect| self.weight(suspect))
+                .collect();
             if (1..suspects.len()).contains(&below.len()) {
                 cuts.push((commit, below.iter().sum::<f64>() / total));
             }
         }
         // What breaks one commit tends to break its neighbours too.
-        let skipped: Vec<_> = cuts.iter().filter(|(commit, _)| self.side(*commit) == Some(Side::Skip)).map(|(_, share)| *share).collect();
+        let skipped: Vec<_> = cuts
+            .iter()
+            .filter(|(commit, _)| self.side(*commit) == Some(Side::Skip))
+            .map(|(_, share)| *share)
+            .collect();
         cuts.retain(|(commit, _)| self.side(*commit).is_none());
         let mut probes = Vec::new();
         for part in 1..=jobs {
             let target = part as f64 / (jobs + 1) as f64;
             let cost = |&(_, share): &(usize, f64)| {
-                let nearest_skip = skipped.iter().map(|skip| (skip - share).abs()).fold(0.15, f64::min);
+                let nearest_skip =
+                    skipped.iter().map(|skip| (skip - share).abs()).fold(0.15, f64::min);
                 (share - target).abs() - 2.0 * nearest_skip
             };
-            let Some(&(commit, share)) = cuts.iter().min_by(|a, b| cost(a).total_cmp(&cost(b))) else { break };
-            cuts.retain(|&(other, same)| other != commit && (self.hints.is_none() || same != share));
+            let Some(&(commit, share)) = cuts.iter().min_by(|a, b| cost(a).total_cmp(&cost(b)))
+            else {
+                break;
+            };
+            cuts.retain(|&(other, same)| {
+                other != commit && (self.hints.is_none() || same != share)
+            });
             probes.push(Probe { commit, full: self.hints.is_none() });
         }
         probes

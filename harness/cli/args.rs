@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::trial::Options;
 
@@ -58,6 +58,10 @@ pub(super) enum Command {
     Bisect(Bisect),
     /// Judge the checkout in this folder, for `git bisect run`
     Probe(Probe),
+    /// Write a scenario from a bug report, or from an inventory and a command
+    New(New),
+    /// Write a bug report from a run
+    Report(Report),
     /// Run a trial with the speed-ups and with stock Ansible, and show any result that differs
     Compare(Subject),
     /// Time a cold and a repeated trial against stock Ansible, and compare their results
@@ -160,4 +164,51 @@ pub(super) struct Subject {
     pub scenario: String,
     #[arg(long = "ref", value_name = "REF")]
     pub reference: String,
+}
+
+#[derive(Args)]
+pub(super) struct New {
+    /// A report's text, or its address on GitHub
+    #[arg(long, value_name = "FILE|URL", required_unless_present = "inventory", conflicts_with_all = ["inventory", "command", "log"])]
+    pub issue: Option<String>,
+    /// An inventory's file or folder
+    #[arg(long, value_name = "PATH", requires = "command")]
+    pub inventory: Option<PathBuf>,
+    /// The ansible-playbook command
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub command: Option<String>,
+    /// Its output
+    #[arg(long, value_name = "FILE")]
+    pub log: Option<PathBuf>,
+    /// The commit that failed [default: the report's]
+    #[arg(long = "ref", value_name = "REF")]
+    pub reference: Option<String>,
+    /// Keep host names, domains and public addresses
+    #[arg(long)]
+    pub keep_names: bool,
+    /// Write here, unless the file exists [default: stdout]
+    #[arg(long, short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(super) struct Report {
+    /// A trial's evidence folder, or the run's folder above it [default: the last run]
+    pub run: Option<PathBuf>,
+    /// What to print [default: markdown, or nothing with --bundle]
+    #[arg(long)]
+    pub format: Option<Format>,
+    /// Write an archive that `respray run` replays
+    #[arg(long, value_name = "FILE")]
+    pub bundle: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum Format {
+    /// kubespray's bug report form, for one trial
+    Markdown,
+    /// One page, for all trials of the run
+    Html,
+    /// A Markdown table of all trials, for a CI job's summary
+    Summary,
 }

@@ -23,10 +23,18 @@ impl Watcher for Console<'_> {
 
     fn judged(&self, record: &Record, judgement: Judgement, full: bool) {
         let word = format!("{judgement:?}").to_lowercase();
-        let why = record.reason.as_ref().or(record.failure.as_ref().map(|failure| &failure.message));
-        let why = why.filter(|_| judgement == Judgement::Skip).map(|why| format!(": {}", text::shorten(&text::fold(why), 200)));
+        let why =
+            record.reason.as_ref().or(record.failure.as_ref().map(|failure| &failure.message));
+        let why = why
+            .filter(|_| judgement == Judgement::Skip)
+            .map(|why| format!(": {}", text::shorten(&text::fold(why), 200)));
         let kind = if full { "" } else { " (shortened trial)" };
-        self.note(&format!("{word:<4} {}{kind}: {}{}", record.reference, record.verdict(), why.unwrap_or_default()));
+        self.note(&format!(
+            "{word:<4} {}{kind}: {}{}",
+            record.reference,
+            record.verdict(),
+            why.unwrap_or_default()
+        ));
         if self.json {
             self.context.meter.out(&serde_json::json!(record).to_string());
         }
@@ -40,15 +48,23 @@ impl Watcher for Console<'_> {
 pub(super) async fn bisect(context: &Context, args: args::Bisect) -> Result<u8> {
     let scenario = Arc::new(Scenario::find(&args.scenario)?);
     let error = bisect::choose_error(&scenario, args.error.as_deref())?;
-    let request = Request { scenario, good: args.good, bad: args.bad, error, jobs: args.jobs.get(), options: args.manner.options() };
-    let runner = context.runner(UPSTREAM).await?;
-    let answer = match bisect::bisect(&runner, &request, &Console { context, json: args.json }).await? {
-        Ok(answer) => answer,
-        Err(refusal) => {
-            context.meter.err(&refusal);
-            return Ok(exit::MISMATCH);
-        }
+    let request = Request {
+        scenario,
+        good: args.good,
+        bad: args.bad,
+        error,
+        jobs: args.jobs.get(),
+        options: args.manner.options(),
     };
+    let runner = context.runner(UPSTREAM).await?;
+    let answer =
+        match bisect::bisect(&runner, &request, &Console { context, json: args.json }).await? {
+            Ok(answer) => answer,
+            Err(refusal) => {
+                context.meter.err(&refusal);
+                return Ok(exit::MISMATCH);
+            }
+        };
     if args.json {
         context.meter.err(&terminal::describe_bisect(&answer));
         context.meter.out(&serde_json::json!(answer).to_string());
@@ -63,7 +79,12 @@ pub(super) async fn probe(context: &Context, args: args::Probe) -> Result<u8> {
     let error = bisect::choose_error(&scenario, args.error.as_deref())?;
     let runner = context.runner(".").await?;
     let revision = runner.repository.worktree().await?;
-    let trial = Trial { scenario, revision, expected: Expected::Error(error.clone()), options: args.manner.options() };
+    let trial = Trial {
+        scenario,
+        revision,
+        expected: Expected::Error(error.clone()),
+        options: args.manner.options(),
+    };
     let record = runner.run(&trial, &context.meter.line(&trial.scenario.name)).await?;
     run::show(context, &record, false);
     Ok(match bisect::judge(&record, &error)? {

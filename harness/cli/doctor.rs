@@ -21,7 +21,10 @@ pub(super) async fn doctor(context: &Context, nodes: usize) -> Result<u8> {
                 ("FAIL", error.to_string())
             }
         };
-        context.meter.out(&text::printable(&format!("{word:<5}{part:<10}{}", finding.replace('\n', "\n               "))));
+        context.meter.out(&text::printable(&format!(
+            "{word:<5}{part:<10}{}",
+            finding.replace('\n', "\n               ")
+        )));
         Ok(())
     };
     let cache = Cache::from_env()?;
@@ -34,9 +37,15 @@ pub(super) async fn doctor(context: &Context, nodes: usize) -> Result<u8> {
             let info = engine.info().await?;
             report("docker", docker(&info))?;
             report("memory", memory(info.mem_total.unwrap_or_default()))?;
-            let vitals = lab::checkup(&engine, nodes, &context.meter.line("doctor"), &context.interrupt).await;
+            let vitals =
+                lab::checkup(&engine, nodes, &context.meter.line("doctor"), &context.interrupt)
+                    .await;
             let describe = |vitals: lab::Vitals| {
-                format!("{nodes} nodes ready in {:.1} s; an idle node takes {} MB", vitals.seconds, vitals.node_bytes >> 20)
+                format!(
+                    "{nodes} nodes ready in {:.1} s; an idle node takes {} MB",
+                    vitals.seconds,
+                    vitals.node_bytes >> 20
+                )
             };
             report("lab", vitals.map(describe))?;
         }
@@ -57,7 +66,8 @@ async fn kubespray(context: &Context) -> Result<String> {
 
 fn disk(cache: &Cache) -> Result<String> {
     let folder = cache.root().display();
-    let space = rustix::fs::statvfs(cache.folder("locks")?).machine(format_args!("measure {folder}"))?;
+    let space =
+        rustix::fs::statvfs(cache.folder("locks")?).machine(format_args!("measure {folder}"))?;
     let free = space.f_bavail * space.f_frsize;
     if free < DISK {
         return Err(Error::Machine(format!(
@@ -72,7 +82,9 @@ fn disk(cache: &Cache) -> Result<String> {
 fn docker(info: &bollard::models::SystemInfo) -> Result<String> {
     if info.security_options.iter().flatten().any(|option| option.contains("rootless")) {
         let cure = "point DOCKER_HOST at an engine that runs as root";
-        return Err(Error::Machine(format!("this Docker is rootless, where systemd cannot own a node's cgroup; {cure}")));
+        return Err(Error::Machine(format!(
+            "this Docker is rootless, where systemd cannot own a node's cgroup; {cure}"
+        )));
     }
     let cgroups = info.cgroup_version.map(|version| version.to_string()).unwrap_or_default();
     let text = |field: &Option<String>| field.clone().unwrap_or_default();
@@ -82,7 +94,9 @@ fn docker(info: &bollard::models::SystemInfo) -> Result<String> {
 fn memory(bytes: i64) -> Result<String> {
     if bytes < MEMORY {
         let (has, needs) = (bytes >> 20, MEMORY >> 20);
-        return Err(Error::Machine(format!("Docker has {has} MB and a trial needs {needs}; give its machine more")));
+        return Err(Error::Machine(format!(
+            "Docker has {has} MB and a trial needs {needs}; give its machine more"
+        )));
     }
     Ok(format!("{} GB", bytes >> 30))
 }
@@ -93,7 +107,10 @@ mod tests {
 
     #[test]
     fn rootless_docker_and_too_little_memory_get_a_cure() {
-        let info = bollard::models::SystemInfo { security_options: Some(vec!["name=rootless".into()]), ..Default::default() };
+        let info = bollard::models::SystemInfo {
+            security_options: Some(vec!["name=rootless".into()]),
+            ..Default::default()
+        };
         assert!(docker(&info).unwrap_err().to_string().contains("point DOCKER_HOST"));
         assert!(memory(1 << 30).unwrap_err().to_string().contains("has 1024 MB"));
     }

@@ -21,7 +21,11 @@ impl<'a> Subject<'a> {
         let runner = context.runner(UPSTREAM).await?;
         let revision = runner.repository.resolve(&args.reference).await?;
         let expected = runner.repository.expectation(&scenario.expect, &revision).await?;
-        Ok(Self { context, runner, trial: Trial { scenario, revision, expected, options: Options::default() } })
+        Ok(Self {
+            context,
+            runner,
+            trial: Trial { scenario, revision, expected, options: Options::default() },
+        })
     }
 
     async fn run(&self, name: &str, options: Options) -> Result<Saved> {
@@ -41,7 +45,9 @@ impl<'a> Subject<'a> {
         }
         if found.differences.is_empty() {
             let (results, verdict) = (found.results, fast.record.verdict());
-            self.context.meter.out(&format!("the same {results} results, failure text and recap: {verdict}"));
+            self.context
+                .meter
+                .out(&format!("the same {results} results, failure text and recap: {verdict}"));
         }
         Ok(found.differences.is_empty())
     }
@@ -53,7 +59,8 @@ fn cold(stock: bool) -> Options {
 
 pub(super) async fn compare(context: &Context, args: args::Subject) -> Result<u8> {
     let subject = Subject::new(context, &args).await?;
-    let (fast, stock) = (subject.run("fast", cold(false)).await?, subject.run("stock", cold(true)).await?);
+    let (fast, stock) =
+        (subject.run("fast", cold(false)).await?, subject.run("stock", cold(true)).await?);
     Ok(if subject.compare(&fast, &stock)? { exit::OK } else { exit::MISMATCH })
 }
 
@@ -61,21 +68,44 @@ pub(super) async fn bench(context: &Context, args: args::Subject, each: bool) ->
     let subject = Subject::new(context, &args).await?;
     let fast = subject.run("cold", cold(false)).await?;
     let repeated = subject.run("repeated", Options::default()).await?;
-    let used = repeated.details.steps.iter().rev().find_map(|step| step.versions.clone()).unwrap_or_default().speedups;
+    let used = repeated
+        .details
+        .steps
+        .iter()
+        .rev()
+        .find_map(|step| step.versions.clone())
+        .unwrap_or_default()
+        .speedups;
     let mut rows = Vec::new();
     for name in used.into_iter().filter(|_| each) {
         let title = format!("repeated, without {name}");
-        rows.push((title.clone(), subject.run(&title, Options { speedups_off: vec![name], ..Options::default() }).await?));
+        rows.push((
+            title.clone(),
+            subject.run(&title, Options { speedups_off: vec![name], ..Options::default() }).await?,
+        ));
     }
     let stock = subject.run("stock", cold(true)).await?;
     let same = subject.compare(&fast, &stock)?;
 
     let baseline = stock.record.seconds;
     context.meter.out("| trial | seconds | against stock | of which |\n| --- | --- | --- | --- |");
-    for (title, saved) in [("--stock --fresh".into(), stock), ("--fresh".into(), fast), ("repeated".into(), repeated)].into_iter().chain(rows) {
-        let parts: Vec<_> = saved.details.seconds.iter().map(|(on, seconds)| format!("{on} {seconds:.0}")).collect();
+    for (title, saved) in
+        [("--stock --fresh".into(), stock), ("--fresh".into(), fast), ("repeated".into(), repeated)]
+            .into_iter()
+            .chain(rows)
+    {
+        let parts: Vec<_> = saved
+            .details
+            .seconds
+            .iter()
+            .map(|(on, seconds)| format!("{on} {seconds:.0}"))
+            .collect();
         let seconds = saved.record.seconds;
-        context.meter.out(&format!("| {title} | {seconds:.0} | {:.1}× | {} |", baseline / seconds, parts.join(", ")));
+        context.meter.out(&format!(
+            "| {title} | {seconds:.0} | {:.1}× | {} |",
+            baseline / seconds,
+            parts.join(", ")
+        ));
     }
     Ok(if same { exit::OK } else { exit::MISMATCH })
 }

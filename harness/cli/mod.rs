@@ -4,6 +4,7 @@ mod args;
 mod bisect;
 mod doctor;
 pub mod exit;
+mod filing;
 mod measure;
 mod run;
 pub(crate) mod signals;
@@ -33,7 +34,13 @@ impl Context {
     async fn runner(&self, default: &str) -> Result<Runner> {
         let cache = Cache::from_env()?;
         let progress = self.meter.line("kubespray");
-        let repository = self.unless_interrupted(Repository::open(self.kubespray.as_deref().unwrap_or(default), &cache, &progress)).await?;
+        let repository = self
+            .unless_interrupted(Repository::open(
+                self.kubespray.as_deref().unwrap_or(default),
+                &cache,
+                &progress,
+            ))
+            .await?;
         Ok(Runner::new(cache, repository, self.interrupt.clone()))
     }
 
@@ -57,7 +64,8 @@ pub fn main() -> ExitCode {
         }
     };
     let probing = matches!(cli.command, Command::Probe(_));
-    let status = std::panic::catch_unwind(|| execute(cli)).unwrap_or_else(|_| Err(Error::Machine("this is a bug in respray".into())));
+    let status = std::panic::catch_unwind(|| execute(cli))
+        .unwrap_or_else(|_| Err(Error::Machine("this is a bug in respray".into())));
     ExitCode::from(status.unwrap_or_else(|error| {
         Meter::default().err(&format!("error: {error}"));
         if probing { exit::PROBE_ABORT } else { exit::of_error(&error) }
@@ -67,7 +75,11 @@ pub fn main() -> ExitCode {
 fn execute(cli: Cli) -> Result<u8> {
     let runtime = tokio::runtime::Runtime::new().machine("start threads")?;
     let status = runtime.block_on(async {
-        let context = Context { kubespray: cli.kubespray, meter: Meter::default(), interrupt: signals::interrupt() };
+        let context = Context {
+            kubespray: cli.kubespray,
+            meter: Meter::default(),
+            interrupt: signals::interrupt(),
+        };
         match cli.command {
             Command::Run(args) => run::run(&context, args).await,
             Command::Bisect(args) => bisect::bisect(&context, args).await,
@@ -75,6 +87,8 @@ fn execute(cli: Cli) -> Result<u8> {
             Command::Compare(subject) => measure::compare(&context, subject).await,
             Command::Bench { subject, each } => measure::bench(&context, subject, each).await,
             Command::Doctor { nodes } => doctor::doctor(&context, nodes.into()).await,
+            Command::New(args) => filing::new(&context, args),
+            Command::Report(args) => filing::report(&context, args),
             Command::Check { scenarios } => upkeep::check(&context, &scenarios),
             Command::List { markdown } => upkeep::list(&context, markdown),
             Command::Shell { host, command } => upkeep::shell(&host, &command).await,

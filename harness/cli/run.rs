@@ -1,12 +1,13 @@
 //! `respray run`.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use futures_util::{StreamExt, stream};
 
 use super::{Context, UPSTREAM, args, exit};
 use crate::error::{Context as _, Error, Result};
-use crate::report::{junit, terminal};
+use crate::report::{bundle, junit, terminal};
 use crate::scenario::{Expected, Scenario};
 use crate::trial::{Options, Record, Runner, Trial};
 
@@ -14,14 +15,21 @@ pub(super) async fn run(context: &Context, args: args::Run) -> Result<u8> {
     let expected = args.expect.clone().map(Expected::from);
     let mut scenarios = Vec::new();
     for name in &args.scenarios {
-        let scenario = Scenario::find(name)?;
+        let (scenario, bundled) = match bundle::open(Path::new(name))? {
+            Some((scenario, manifest)) => (scenario, Some(manifest)),
+            None => (Scenario::find(name)?, None),
+        };
         if let Some(Expected::Error(name)) = &expected {
             scenario.require_error(name)?;
         }
-        if scenario.expect.is_empty() && args.refs.is_empty() && !args.worktree {
-            return Err(Error::Usage(format!("{} has no `expect` entry; say where to run it with --ref", scenario.name)));
+        if scenario.expect.is_empty() && bundled.is_none() && args.refs.is_empty() && !args.worktree
+        {
+            return Err(Error::Usage(format!(
+                "{} has no `expect` entry; say where to run it with --ref",
+                scenario.name
+            )));
         }
-        scenarios.push(Arc::new(scenario));
+        scenarios.push((Arc::new(scenario), bundled));
     }
     let write_junit = |records: &[Record]| {
         let Some(path) = &args.junit else { return Ok(()) };
@@ -33,7 +41,8 @@ pub(super) async fn run(context: &Context, args: args::Run) -> Result<u8> {
     let runner = context.runner(if args.worktree { "." } else { UPSTREAM }).await?;
     let trials = context.unless_interrupted(trials(&runner, &scenarios, &args, expected)).await?;
     let run_one = async |trial: &Trial| {
-        let progress = context.meter.line(&format!("{}::{}", trial.scenario.name, trial.revision.reference));
+        let progress =
+            context.meter.line(&format!("{}::{}", trial.scenario.name, trial.revision.reference));
         runner.run(trial, &progress).await
     };
     let mut results = stream::iter(&trials).map(run_one).buffer_unordered(args.jobs.get());
@@ -65,12 +74,31 @@ pub(super) async fn run(context: &Context, args: args::Run) -> Result<u8> {
     Ok(exit::of_trials(&records))
 }
 
-async fn trials(runner: &Runner, scenarios: &[Arc<Scenario>], args: &args::Run, expected: Option<Expected>) -> Result<Vec<Trial>> {
+async fn trials(
+    runner: &Runner,
+    scenarios: &[(Arc<Scenario>, Option<bundle::Manifest>)],
+    args: &args::Run,
+    expected: Option<Expected>,
+) -> Result<Vec<Trial>> {
     let repository = &runner.repository;
     let worktree = if args.worktree { Some(repository.worktree().await?) } else { None };
-    let options = Options { keep: args.keep, ansible_args: args.ansible_args.clone(), ..args.manner.options() };
+    let options = Options {
+        keep: args.keep,
+        ansible_args: args.ansible_args.clone(),
+        ..args.manner.options()
+    };
     let mut trials = Vec::new();
-    for scenario in scenarios {
+    for (scenario, bundled) in scenarios {
+        if let Some(bundled) = bundled.as_ref().filter(|_| args.refs.is_empty() && !args.worktree) {
+            let ansible_args = [bundled.ansible_args.clone(), args.ansible_args.clone()].concat();
+            trials.push(Trial {
+                scenario: scenario.clone(),
+                revision: repository.resolve(&bundled.commit).await?,
+                expected: expected.clone().unwrap_or_else(|| bundled.expected.clone()),
+                options: Options { ansible_args, pins: bundled.pins.clone(), ..options.clone() },
+            });
+            continue;
+        }
         let mut revisions = Vec::from_iter(worktree.clone());
         let entries = scenario.expect.keys().filter(|_| args.refs.is_empty() && !args.worktree);
         for reference in args.refs.iter().chain(entries) {
@@ -81,7 +109,12 @@ async fn trials(runner: &Runner, scenarios: &[Arc<Scenario>], args: &args::Run, 
                 Some(expected) => expected.clone(),
                 None => repository.expectation(&scenario.expect, &revision).await?,
             };
-            trials.push(Trial { scenario: scenario.clone(), revision, expected, options: options.clone() });
+            trials.push(Trial {
+                scenario: scenario.clone(),
+                revision,
+                expected,
+                options: options.clone(),
+            });
         }
     }
     Ok(trials)

@@ -7,7 +7,8 @@ use tokio_util::sync::CancellationToken;
 pub(crate) fn interrupt() -> CancellationToken {
     let token = CancellationToken::new();
     for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-        let (mut signals, token) = (signal(kind).expect("these signals can be caught"), token.clone());
+        let (mut signals, token) =
+            (signal(kind).expect("these signals can be caught"), token.clone());
         tokio::spawn(async move {
             signals.recv().await;
             token.cancel();

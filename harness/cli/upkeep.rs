@@ -59,7 +59,9 @@ pub(super) async fn clean(context: &Context, all: bool) -> Result<u8> {
         return Ok(exit::OK);
     }
     if engine.has_company()? {
-        return Err(Error::Machine("another respray is using the images and the cache; let it end first".into()));
+        return Err(Error::Machine(
+            "another respray is using the images and the cache; let it end first".into(),
+        ));
     }
     context.meter.out(&format!("removed {} images", engine.remove_images().await?));
     if engine.remove_toolchains().await {

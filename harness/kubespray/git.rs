@@ -31,7 +31,12 @@ impl Git {
     async fn run(&self, args: &[&str], input: &[u8]) -> Result<Output> {
         let mut command = Command::new("git");
         // The user's own settings must not change a tree's line ends or write to the repository.
-        command.arg("-C").arg(&self.folder).args(["-c", "core.autocrlf=false", "-c", "core.splitIndex=false"]);
+        command.arg("-C").arg(&self.folder).args([
+            "-c",
+            "core.autocrlf=false",
+            "-c",
+            "core.splitIndex=false",
+        ]);
         command.args(["-c", "core.quotePath=false", "-c", "gc.auto=0"]).args(args);
         // Hooks and `git bisect run` set these, for what may be another repository.
         for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
@@ -39,9 +44,15 @@ impl Git {
         }
         command.env("GIT_OPTIONAL_LOCKS", "0").env("GIT_TERMINAL_PROMPT", "0");
         if let Some(scratch) = &self.scratch {
-            command.env("GIT_INDEX_FILE", scratch.join("index")).env("GIT_OBJECT_DIRECTORY", scratch);
+            command
+                .env("GIT_INDEX_FILE", scratch.join("index"))
+                .env("GIT_OBJECT_DIRECTORY", scratch);
         }
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .kill_on_drop(true);
         let mut child = command.spawn().machine("run git; is it installed and on PATH?")?;
         let mut stdin = child.stdin.take().expect("stdin is piped");
         // If git stops reading, its exit status says why.
@@ -53,7 +64,11 @@ impl Git {
     pub async fn try_text(&self, args: &[&str]) -> Result<Result<String, String>> {
         let output = self.run(args, b"").await?;
         let text = |bytes| String::from_utf8_lossy(bytes).trim().to_owned();
-        Ok(if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) })
+        Ok(if output.status.success() {
+            Ok(text(&output.stdout))
+        } else {
+            Err(text(&output.stderr))
+        })
     }
 
     pub async fn bytes(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {

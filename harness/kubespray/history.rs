@@ -23,7 +23,11 @@ impl Repository {
     }
 
     /// The revision's own entry, or that of the nearest entry it descends from, or success.
-    pub async fn expectation(&self, entries: &IndexMap<String, Expected>, revision: &Revision) -> Result<Expected> {
+    pub async fn expectation(
+        &self,
+        entries: &IndexMap<String, Expected>,
+        revision: &Revision,
+    ) -> Result<Expected> {
         if let Some(own) = entries.get(&revision.reference) {
             return Ok(own.clone());
         }
@@ -37,7 +41,12 @@ impl Repository {
             };
             if self.is_ancestor(&entry, &revision.commit).await? {
                 let range = format!("{entry}..{}", revision.commit);
-                let distance = self.git.text(&["rev-list", "--count", &range]).await?.parse().unwrap_or(u64::MAX);
+                let distance = self
+                    .git
+                    .text(&["rev-list", "--count", &range])
+                    .await?
+                    .parse()
+                    .unwrap_or(u64::MAX);
                 if distance < nearest.0 {
                     nearest = (distance, expected.clone());
                 }
@@ -47,14 +56,20 @@ impl Repository {
     }
 
     pub(crate) async fn merge_bases(&self, one: &str, other: &str) -> Result<Vec<String>> {
-        let bases = self.git.try_text(&["merge-base", "--all", one, other]).await?.unwrap_or_default();
+        let bases =
+            self.git.try_text(&["merge-base", "--all", one, other]).await?.unwrap_or_default();
         Ok(bases.lines().map(str::to_owned).collect())
     }
 
     /// The commits that `newer` has and `older` lacks, each with its parents, parents first.
-    pub(crate) async fn between(&self, older: &str, newer: &str) -> Result<Vec<(String, Vec<String>)>> {
+    pub(crate) async fn between(
+        &self,
+        older: &str,
+        newer: &str,
+    ) -> Result<Vec<(String, Vec<String>)>> {
         let range = format!("{older}..{newer}");
-        let lines = self.git.text(&["rev-list", "--parents", "--topo-order", "--reverse", &range]).await?;
+        let lines =
+            self.git.text(&["rev-list", "--parents", "--topo-order", "--reverse", &range]).await?;
         let parse = |line: &str| {
             let mut hashes = line.split(' ').map(str::to_owned);
             Some((hashes.next()?, hashes.collect()))
@@ -65,22 +80,46 @@ impl Repository {
     /// The files that differ from the commit's first parent, and the lines that do.
     pub(crate) async fn change(&self, commit: &str) -> Result<(BTreeSet<String>, String)> {
         let parent = format!("{commit}^");
-        let args = ["diff-tree", "-r", "--no-renames", "--raw", "--patch", "--unified=0", &parent, commit];
+        let args =
+            ["diff-tree", "-r", "--no-renames", "--raw", "--patch", "--unified=0", &parent, commit];
         let diff = self.git.try_text(&args).await?.unwrap_or_default();
-        let paths = diff.lines().take_while(|line| line.starts_with(':')).filter_map(|line| line.split_once('\t'));
-        let changed = diff.lines().filter(|line| line.starts_with(['+', '-']) && !line.starts_with("+++") && !line.starts_with("---"));
-        Ok((paths.map(|(_, path)| path.to_owned()).collect(), changed.collect::<Vec<_>>().join("\n")))
+        let paths = diff
+            .lines()
+            .take_while(|line| line.starts_with(':'))
+            .filter_map(|line| line.split_once('\t'));
+        let changed = diff.lines().filter(|line| {
+            line.starts_with(['+', '-']) && !line.starts_with("+++") && !line.starts_with("---")
+        });
+        Ok((
+            paths.map(|(_, path)| path.to_owned()).collect(),
+            changed.collect::<Vec<_>>().join("\n"),
+        ))
     }
 
     pub async fn summary(&self, commit: &str) -> Result<Summary> {
-        let subject = self.git.text(&["log", "-1", "--no-show-signature", "--format=%s", commit]).await?;
+        let subject =
+            self.git.text(&["log", "-1", "--no-show-signature", "--format=%s", commit]).await?;
         let number = text::regex(r"\(#(\d+)\)$|^Merge pull request #(\d+)");
-        let number_in = |subject: &str| number.captures(subject).and_then(|found| found.get(1).or(found.get(2))?.as_str().parse().ok());
+        let number_in = |subject: &str| {
+            number
+                .captures(subject)
+                .and_then(|found| found.get(1).or(found.get(2))?.as_str().parse().ok())
+        };
         let mut pull_request = number_in(&subject);
         if pull_request.is_none() {
             // A commit of a merged branch has its number in the merge.
             let range = format!("{commit}..HEAD");
-            let merges = self.git.try_text(&["log", "--ancestry-path", "--merges", "--reverse", "--format=%P %s", &range]).await?;
+            let merges = self
+                .git
+                .try_text(&[
+                    "log",
+                    "--ancestry-path",
+                    "--merges",
+                    "--reverse",
+                    "--format=%P %s",
+                    &range,
+                ])
+                .await?;
             for line in merges.unwrap_or_default().lines().take(10) {
                 let mut words = line.splitn(3, ' ');
                 if let (Some(first_parent), Some(subject)) = (words.next(), words.nth(1))
@@ -95,6 +134,8 @@ impl Repository {
 
     /// When a file last changed, up to a commit, in RFC 3339.
     pub(super) async fn last_change(&self, commit: &str, paths: &str) -> Result<String> {
-        self.git.text(&["log", "-1", "--no-show-signature", "--format=%cI", commit, "--", paths]).await
+        self.git
+            .text(&["log", "-1", "--no-show-signature", "--format=%cI", commit, "--", paths])
+            .await
     }
 }

@@ -43,8 +43,8 @@ pub struct Revision {
 
 impl Revision {
     pub(crate) fn named(self, reference: &str) -> Self {
- Self { reference: reference.to_owned(), ..self }
-}
+        Self { reference: reference.to_owned(), ..self }
+    }
 
     /// The tree is a worktree's, and not the commit's.
     pub fn is_edited(&self) -> bool {
@@ -55,12 +55,19 @@ impl Revision {
 impl Repository {
     /// `location` is a path or a URL. A URL is cloned into the cache on first use.
     pub async fn open(location: &str, cache: &Cache, progress: &Progress) -> Result<Self> {
-        let at = |folder: PathBuf, url| Self { git: Git::new(folder), url, cache: cache.clone(), fetched: OnceCell::new() };
+        let at = |folder: PathBuf, url| Self {
+            git: Git::new(folder),
+            url,
+            cache: cache.clone(),
+            fetched: OnceCell::new(),
+        };
         if Path::new(location).is_dir() {
             let repository = at(location.into(), None);
             return match repository.git.try_text(&["rev-parse", "--git-dir"]).await? {
                 Ok(_) => Ok(repository),
-                Err(said) => Err(Error::Usage(format!("{location} is not a git repository: {said}"))),
+                Err(said) => {
+                    Err(Error::Usage(format!("{location} is not a git repository: {said}")))
+                }
             };
         }
         if location.starts_with('-') || !location.contains(':') {
@@ -92,9 +99,15 @@ impl Repository {
     async fn update(&self) -> Result<()> {
         let Some(url) = &self.url else { return Ok(()) };
         let update = async || {
-            let refspecs = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", "+HEAD:refs/respray/default"];
+            let refspecs = [
+                "+refs/heads/*:refs/heads/*",
+                "+refs/tags/*:refs/tags/*",
+                "+HEAD:refs/respray/default",
+            ];
             self.fetch(url, &refspecs).await?.map_err(|said| {
-                Error::Machine(format!("cannot fetch {url}: {said}\nName a local clone with --kubespray PATH."))
+                Error::Machine(format!(
+                    "cannot fetch {url}: {said}\nName a local clone with --kubespray PATH."
+                ))
             })?;
             self.git.text(&["symbolic-ref", "HEAD", "refs/respray/default"]).await.map(drop)
         };
@@ -103,17 +116,24 @@ impl Repository {
 
     async fn commit(&self, name: &str) -> Result<Option<String>> {
         let query = format!("{name}^{{commit}}");
-        Ok(self.git.try_text(&["rev-parse", "--verify", "--quiet", "--end-of-options", &query]).await?.ok())
+        Ok(self
+            .git
+            .try_text(&["rev-parse", "--verify", "--quiet", "--end-of-options", &query])
+            .await?
+            .ok())
     }
 
     /// Anything that git resolves, or `pull/123`.
     pub async fn resolve(&self, reference: &str) -> Result<Revision> {
-        let unknown = |hint: &str| Error::Usage(format!("kubespray has no ref `{reference}`{hint}"));
+        let unknown =
+            |hint: &str| Error::Usage(format!("kubespray has no ref `{reference}`{hint}"));
         let mut name = reference.to_owned();
         if reference.strip_prefix("pull/").is_some_and(|number| number.parse::<u32>().is_ok()) {
             name = format!("refs/{reference}/head");
             if let Some(url) = &self.url {
-                self.fetch(url, &[&format!("+{name}:{name}")]).await?.map_err(|said| unknown(&format!(": {said}")))?;
+                self.fetch(url, &[&format!("+{name}:{name}")])
+                    .await?
+                    .map_err(|said| unknown(&format!(": {said}")))?;
             }
         }
         let mut commit = self.commit(&name).await?;
@@ -127,7 +147,10 @@ impl Repository {
             commit = self.commit(&name).await?;
         }
         let Some(commit) = commit else {
-            let names = self.git.text(&["for-each-ref", "--format=%(refname:short)", "refs/tags", "refs/heads"]).await?;
+            let names = self
+                .git
+                .text(&["for-each-ref", "--format=%(refname:short)", "refs/tags", "refs/heads"])
+                .await?;
             return Err(unknown(&crate::text::suggestion(reference, names.lines())));
         };
         let tree = self.git.text(&["rev-parse", &format!("{commit}^{{tree}}")]).await?;
@@ -135,12 +158,20 @@ impl Repository {
     }
 
     /// The revision of a step's `ref`, when `tested` is the one under test.
-    pub(crate) async fn resolve_step(&self, reference: Option<&str>, tested: &Revision) -> Result<Revision> {
+    pub(crate) async fn resolve_step(
+        &self,
+        reference: Option<&str>,
+        tested: &Revision,
+    ) -> Result<Revision> {
         match reference {
             None => Ok(tested.clone()),
             Some(PREVIOUS) => {
                 let parent = format!("{}^", tested.commit);
-                match self.git.try_text(&["describe", "--tags", "--abbrev=0", "--match", "v*", &parent]).await? {
+                match self
+                    .git
+                    .try_text(&["describe", "--tags", "--abbrev=0", "--match", "v*", &parent])
+                    .await?
+                {
                     Ok(tag) => self.resolve(&tag).await,
                     Err(_) => Err(Error::Commit(format!(
                         "no release tag comes before {}; a shallow clone needs its history and tags",
@@ -167,19 +198,34 @@ impl Repository {
     /// A file of the tree, through any symbolic link within it.
     pub(crate) async fn file(&self, revision: &Revision, path: &str) -> Result<Option<String>> {
         let query = format!("{}:{path}\n", revision.tree);
-        let answer = self.git_for(revision).bytes(&["cat-file", "--batch", "--follow-symlinks"], query.as_bytes()).await?;
+        let answer = self
+            .git_for(revision)
+            .bytes(&["cat-file", "--batch", "--follow-symlinks"], query.as_bytes())
+            .await?;
         let answer = String::from_utf8_lossy(&answer);
-        Ok(answer.split_once('\n').filter(|(header, _)| header.contains(" blob ")).map(|(_, text)| text.to_owned()))
+        Ok(answer
+            .split_once('\n')
+            .filter(|(header, _)| header.contains(" blob "))
+            .map(|(_, text)| text.to_owned()))
     }
 
     /// The text of the task at `source`, which is `path:line`.
-    pub(crate) async fn task_at(&self, revision: &Revision, source: &str) -> Result<Option<String>> {
-        let Some((path, Ok(line @ 1..))) = source.rsplit_once(':').map(|(path, line)| (path, line.parse::<usize>())) else { return Ok(None) };
+    pub(crate) async fn task_at(
+        &self,
+        revision: &Revision,
+        source: &str,
+    ) -> Result<Option<String>> {
+        let Some((path, Ok(line @ 1..))) =
+            source.rsplit_once(':').map(|(path, line)| (path, line.parse::<usize>()))
+        else {
+            return Ok(None);
+        };
         let text = self.file(revision, path).await?.unwrap_or_default();
         let indent = |line: &str| line.len() - line.trim_start().len();
         let mut lines = text.lines().skip(line - 1);
         Ok(lines.next().map(|first| {
-            let rest = lines.take_while(|line| line.trim().is_empty() || indent(line) > indent(first));
+            let rest =
+                lines.take_while(|line| line.trim().is_empty() || indent(line) > indent(first));
             std::iter::once(first).chain(rest).collect::<Vec<_>>().join("\n").trim_end().to_owned()
         }))
     }

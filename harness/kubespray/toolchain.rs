@@ -28,15 +28,28 @@ impl Toolchain {
 
     pub(crate) fn parse(requirements: &str, date: String) -> Result<Self, String> {
         // Anything else, such as a URL or an option, would have the builder run a stranger's code.
-        let plain = text::regex(r"^[A-Za-z0-9][\w.\[\],-]*\s*([<>=!~]=?\s*[\w.*+]+\s*,?\s*)*(;[^@]*)?$");
-        let lines: Vec<_> = requirements.lines().filter_map(|line| line.split('#').next()).map(str::trim).filter(|line| !line.is_empty()).collect();
+        let plain =
+            text::regex(r"^[A-Za-z0-9][\w.\[\],-]*\s*([<>=!~]=?\s*[\w.*+]+\s*,?\s*)*(;[^@]*)?$");
+        let lines: Vec<_> = requirements
+            .lines()
+            .filter_map(|line| line.split('#').next())
+            .map(str::trim)
+            .filter(|line| !line.is_empty())
+            .collect();
         if let Some(line) = lines.iter().find(|line| !plain.is_match(line)) {
-            return Err(format!("its requirements.txt has `{line}`, and respray installs only packages by name and version"));
+            return Err(format!(
+                "its requirements.txt has `{line}`, and respray installs only packages by name and version"
+            ));
         }
         let requirements = lines.join("\n") + "\n";
-        let pin = |pattern: &str| text::regex(pattern).captures(&requirements).and_then(|found| found[1].parse::<u32>().ok());
+        let pin = |pattern: &str| {
+            text::regex(pattern)
+                .captures(&requirements)
+                .and_then(|found| found[1].parse::<u32>().ok())
+        };
         // Ansible 5 carries ansible-core 2.12, and each later one the next.
-        let core = pin(r"(?m)^ansible[-_]core\s*[=>~]=\s*2\.(\d+)").or(pin(r"(?m)^ansible\s*[=>~]=\s*(\d+)").map(|major| major + 7));
+        let core = pin(r"(?m)^ansible[-_]core\s*[=>~]=\s*2\.(\d+)")
+            .or(pin(r"(?m)^ansible\s*[=>~]=\s*(\d+)").map(|major| major + 7));
         match core {
             Some(core) if SUPPORTED.contains(&core) => Ok(Self { requirements, date, core }),
             Some(core) if core > *SUPPORTED.end() => Err(format!("it pins ansible-core 2.{core}, which needs a newer respray")),
@@ -50,7 +63,10 @@ impl Repository {
     /// Refuses a revision that respray cannot run.
     pub async fn toolchain(&self, revision: &Revision, install: Install) -> Result<Toolchain> {
         let refuse = |why: &str| Error::Commit(format!("cannot run {}: {why}", revision.reference));
-        let requirements = self.file(revision, "requirements.txt").await?.ok_or_else(|| refuse("it has no requirements.txt; is this kubespray?"))?;
+        let requirements = self
+            .file(revision, "requirements.txt")
+            .await?
+            .ok_or_else(|| refuse("it has no requirements.txt; is this kubespray?"))?;
         let mut date = self.last_change(&revision.commit, ":/requirements*.txt").await?;
         let committed = Revision { tree: revision.commit.clone(), ..revision.clone() };
         if self.file(&committed, "requirements.txt").await?.as_ref() != Some(&requirements) {

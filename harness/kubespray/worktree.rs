@@ -8,16 +8,24 @@ use crate::error::{Context, Error, Result};
 impl Repository {
     /// The checkout with its uncommitted edits and new files, but not those that git ignores.
     pub async fn worktree(&self) -> Result<Revision> {
-        if self.git.try_text(&["rev-parse", "--is-inside-work-tree"]).await?.as_deref() != Ok("true") {
-            return Err(Error::Usage("--worktree needs a checkout: run in one, or name it with --kubespray PATH".into()));
+        if self.git.try_text(&["rev-parse", "--is-inside-work-tree"]).await?.as_deref()
+            != Ok("true")
+        {
+            return Err(Error::Usage(
+                "--worktree needs a checkout: run in one, or name it with --kubespray PATH".into(),
+            ));
         }
         let head = self.resolve("HEAD").await?;
-        let objects = self.git.folder().join(self.git.text(&["rev-parse", "--git-path", "objects"]).await?);
+        let objects =
+            self.git.folder().join(self.git.text(&["rev-parse", "--git-path", "objects"]).await?);
         let prepare = || {
             let scratch = tempfile::tempdir()?;
             std::fs::create_dir(scratch.path().join("info"))?;
             let objects = objects.canonicalize()?;
-            std::fs::write(scratch.path().join("info/alternates"), objects.as_os_str().as_encoded_bytes())?;
+            std::fs::write(
+                scratch.path().join("info/alternates"),
+                objects.as_os_str().as_encoded_bytes(),
+            )?;
             std::io::Result::Ok(scratch)
         };
         let scratch = prepare().machine("make a scratch folder for the worktree")?;

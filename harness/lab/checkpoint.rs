@@ -46,7 +46,11 @@ impl Store {
             Ok(text) => text.parse::<u32>().usage("read RESPRAY_CHECKPOINT_MB")?.into(),
             Err(_) => DEFAULT_LIMIT_MB,
         };
-        Ok(Self { cache: cache.clone(), folder: cache.folder("checkpoints")?, limit: megabytes << 20 })
+        Ok(Self {
+            cache: cache.clone(),
+            folder: cache.folder("checkpoints")?,
+            limit: megabytes << 20,
+        })
     }
 
     /// Waits while another trial builds or opens the same checkpoint.
@@ -60,7 +64,13 @@ impl Store {
         let mut entries = Vec::new();
         for entry in self.folder.read_dir().machine("read the checkpoints")?.flatten() {
             let used = entry.path().join(MANIFEST).metadata().and_then(|file| file.modified()).ok();
-            let sizes = entry.path().read_dir().into_iter().flatten().flatten().filter_map(|file| Some(file.metadata().ok()?.len()));
+            let sizes = entry
+                .path()
+                .read_dir()
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter_map(|file| Some(file.metadata().ok()?.len()));
             entries.push((used, sizes.sum::<u64>(), entry));
         }
         entries.sort_by_key(|(used, ..)| std::cmp::Reverse(*used));
@@ -83,14 +93,19 @@ impl Claim<'_> {
     /// `None` if there is none, or if it is damaged.
     pub fn open(&self) -> Option<Checkpoint> {
         let manifest = self.path.join(MANIFEST);
-        let digests: BTreeMap<String, String> = serde_json::from_slice(&std::fs::read(&manifest).ok()?).ok()?;
+        let digests: BTreeMap<String, String> =
+            serde_json::from_slice(&std::fs::read(&manifest).ok()?).ok()?;
         let mut parts = BTreeMap::new();
         for (name, expected) in digests {
             let path = self.path.join(file_name(&name));
             (digest(&path).ok()? == expected).then_some(())?;
             parts.insert(name, File::open(path).ok()?);
         }
-        File::options().append(true).open(manifest).and_then(|file| file.set_modified(SystemTime::now())).ok()?;
+        File::options()
+            .append(true)
+            .open(manifest)
+            .and_then(|file| file.set_modified(SystemTime::now()))
+            .ok()?;
         Some(Checkpoint { parts })
     }
 
@@ -102,12 +117,18 @@ impl Claim<'_> {
 
     /// `names` are the containers whose parts the draft holds.
     pub fn publish(self, draft: Draft, names: &[String]) -> Result<Checkpoint> {
-        let digests = names.iter().map(|name| Ok((name, digest(&draft.part(name))?))).collect::<std::io::Result<BTreeMap<_, _>>>();
-        let manifest = serde_json::to_vec(&digests.machine("read the new checkpoint")?).expect("a map of text");
+        let digests = names
+            .iter()
+            .map(|name| Ok((name, digest(&draft.part(name))?)))
+            .collect::<std::io::Result<BTreeMap<_, _>>>();
+        let manifest = serde_json::to_vec(&digests.machine("read the new checkpoint")?)
+            .expect("a map of text");
         cache::write_whole(&draft.folder.path().join(MANIFEST), &manifest)?;
         let _ = std::fs::remove_dir_all(&self.path);
         std::fs::rename(draft.folder.path(), &self.path).machine("keep the checkpoint")?;
-        let checkpoint = self.open().ok_or_else(|| Error::Machine("the new checkpoint cannot be read back".into()))?;
+        let checkpoint = self
+            .open()
+            .ok_or_else(|| Error::Machine("the new checkpoint cannot be read back".into()))?;
         self.store.evict().map(|()| checkpoint)
     }
 }
@@ -159,7 +180,10 @@ mod tests {
         save(&store, "b").await;
         assert!(has(&store, "a").await);
         save(&store, "c").await;
-        assert_eq!([has(&store, "a").await, has(&store, "b").await, has(&store, "c").await], [true, false, true]);
+        assert_eq!(
+            [has(&store, "a").await, has(&store, "b").await, has(&store, "c").await],
+            [true, false, true]
+        );
     }
 
     #[tokio::test]

@@ -17,15 +17,26 @@ pub(crate) struct Vitals {
     pub node_bytes: u64,
 }
 
-pub(crate) async fn checkup(engine: &Engine, nodes: usize, progress: &Progress, interrupt: &CancellationToken) -> Result<Vitals> {
+pub(crate) async fn checkup(
+    engine: &Engine,
+    nodes: usize,
+    progress: &Progress,
+    interrupt: &CancellationToken,
+) -> Result<Vitals> {
     let id = unique();
     let examine = async {
         let controller_image = engine.controller_image(Os::default(), progress).await?;
         let node_image = engine.node_image(Os::default(), progress).await?;
-        let hosts: Vec<_> = (1..=nodes).map(|number| Host { name: format!("node{number}"), ..Host::default() }).collect();
+        let hosts: Vec<_> = (1..=nodes)
+            .map(|number| Host { name: format!("node{number}"), ..Host::default() })
+            .collect();
         progress.stage(&format!("booting {nodes} nodes"));
         let started = Instant::now();
-        let mut lab = Lab::open(engine, Blueprint { id: id.clone(), node_image, controller_image, keep: false }).await?;
+        let mut lab = Lab::open(
+            engine,
+            Blueprint { id: id.clone(), node_image, controller_image, keep: false },
+        )
+        .await?;
         lab.boot(&Topology::plan(&hosts)?, None).await?;
         let seconds = started.elapsed().as_secs_f64();
         let memory = lab.shell("node1", "/opt/respray/node/memory.sh").await?;
@@ -33,7 +44,10 @@ pub(crate) async fn checkup(engine: &Engine, nodes: usize, progress: &Progress, 
         lab.release();
         match memory.stdout.trim().parse() {
             Ok(node_bytes) if login.status == 0 => Ok(Vitals { seconds, node_bytes }),
-            _ => Err(Error::Machine(format!("a node booted and does not work: {}{}", login.stdout, memory.stdout))),
+            _ => Err(Error::Machine(format!(
+                "a node booted and does not work: {}{}",
+                login.stdout, memory.stdout
+            ))),
         }
     };
     let vitals = interrupt.run_until_cancelled(examine).await.unwrap_or(Err(Error::Interrupted));

@@ -67,7 +67,12 @@ impl Container {
             request = request.with_env_var(key, value);
         }
         let guard = request.start().await.machine(format_args!("start {name}"))?;
-        Ok(Self { docker: engine.docker.clone(), id: guard.id().to_owned(), name: name.to_owned(), guard: Some(guard) })
+        Ok(Self {
+            docker: engine.docker.clone(),
+            id: guard.id().to_owned(),
+            name: name.to_owned(),
+            guard: Some(guard),
+        })
     }
 
     /// Gives up the container without removing it.
@@ -94,7 +99,9 @@ impl Container {
         };
         let exec = self.docker.create_exec(&self.id, options).await.machine(&doing)?.id;
         let options = StartExecOptions { output_capacity: Some(1 << 16), ..Default::default() };
-        let StartExecResults::Attached { mut output, input: mut stdin } = self.docker.start_exec(&exec, Some(options)).await.machine(&doing)? else {
+        let StartExecResults::Attached { mut output, input: mut stdin } =
+            self.docker.start_exec(&exec, Some(options)).await.machine(&doing)?
+        else {
             unreachable!("the command was not detached");
         };
         let feed = async {
@@ -124,11 +131,17 @@ impl Container {
             }
             tokio::time::sleep(Duration::from_millis(25)).await;
         }
-        Err(Error::Machine(format!("cannot {doing}: the connection to Docker ended before the command did")))
+        Err(Error::Machine(format!(
+            "cannot {doing}: the connection to Docker ended before the command did"
+        )))
     }
 
     /// Keeps the last megabytes of each stream.
-    pub async fn output(&self, command: Command<'_>, input: impl AsyncRead + Unpin) -> Result<Output> {
+    pub async fn output(
+        &self,
+        command: Command<'_>,
+        input: impl AsyncRead + Unpin,
+    ) -> Result<Output> {
         const KEPT: usize = 8 << 20;
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         let collect = |stream, bytes: &[u8]| {
@@ -145,13 +158,22 @@ impl Container {
     }
 
     /// The output of a command of respray's own, which must succeed.
-    pub async fn must(&self, command: Command<'_>, input: impl AsyncRead + Unpin) -> Result<String> {
+    pub async fn must(
+        &self,
+        command: Command<'_>,
+        input: impl AsyncRead + Unpin,
+    ) -> Result<String> {
         let output = self.output(command, input).await?;
         if output.status == 0 {
             return Ok(output.stdout);
         }
         let said = text::last_lines(&(output.stdout + &output.stderr), 15);
-        Err(Error::Machine(format!("`{}` ended with status {} on {}: {said}", command.words.join(" "), output.status, self.name)))
+        Err(Error::Machine(format!(
+            "`{}` ended with status {} on {}: {said}",
+            command.words.join(" "),
+            output.status,
+            self.name
+        )))
     }
 
     /// Unpacks a tar at `/`.
@@ -161,16 +183,27 @@ impl Container {
 
     /// Fails unless the container runs and is not paused.
     pub(super) async fn require_running(&self) -> Result<()> {
-        let state = self.docker.inspect_container(&self.id, None).await.machine(format_args!("find {}", self.name))?.state.unwrap_or_default();
+        let state = self
+            .docker
+            .inspect_container(&self.id, None)
+            .await
+            .machine(format_args!("find {}", self.name))?
+            .state
+            .unwrap_or_default();
         match (state.running, state.paused) {
             (Some(true), Some(false)) => Ok(()),
             (_, Some(true)) => Err(Error::Machine(format!("{} was paused", self.name))),
-            _ => Err(Error::Machine(format!("{} died, and the scenario did not stop it", self.name))),
+            _ => {
+                Err(Error::Machine(format!("{} died, and the scenario did not stop it", self.name)))
+            }
         }
     }
 
     pub(super) async fn kill(&self) -> Result<()> {
-        self.docker.kill_container(&self.id, None::<KillContainerOptions>).await.machine(format_args!("stop {}", self.name))
+        self.docker
+            .kill_container(&self.id, None::<KillContainerOptions>)
+            .await
+            .machine(format_args!("stop {}", self.name))
     }
 
     /// What PID 1 has printed.

@@ -29,8 +29,13 @@ impl Lab<'_> {
     }
 
     /// Builds the toolchain if no trial has yet, and returns the version of each of its packages.
-    pub async fn require_toolchain(&self, toolchain: &Toolchain, progress: &Progress) -> Result<String> {
-        let words = ["cat", &format!("/toolchains/{}/versions.txt", self.toolchain_name(toolchain))];
+    pub async fn require_toolchain(
+        &self,
+        toolchain: &Toolchain,
+        progress: &Progress,
+    ) -> Result<String> {
+        let words =
+            ["cat", &format!("/toolchains/{}/versions.txt", self.toolchain_name(toolchain))];
         let found = self.controller.output(as_user(&words), empty()).await?;
         if found.status == 0 {
             return Ok(found.stdout);
@@ -40,11 +45,21 @@ impl Lab<'_> {
     }
 
     /// With `collection`, that toolchain also builds and installs the tree as one.
-    pub async fn unpack(&self, tree: &str, archive: &[u8], collection: Option<&Toolchain>) -> Result<()> {
+    pub async fn unpack(
+        &self,
+        tree: &str,
+        archive: &[u8],
+        collection: Option<&Toolchain>,
+    ) -> Result<()> {
         let toolchain = collection.map(|toolchain| self.toolchain_name(toolchain));
-        let words: Vec<_> = ["/opt/respray/controller/unpack.sh", tree].into_iter().chain(toolchain.as_deref()).collect();
+        let words: Vec<_> = ["/opt/respray/controller/unpack.sh", tree]
+            .into_iter()
+            .chain(toolchain.as_deref())
+            .collect();
         match self.controller.must(as_user(&words), archive).await {
-            Err(Error::Machine(said)) if said.contains("ERROR!") => Err(Error::Commit(format!("cannot build the collection: {said}"))),
+            Err(Error::Machine(said)) if said.contains("ERROR!") => {
+                Err(Error::Commit(format!("cannot build the collection: {said}")))
+            }
             other => other.map(drop),
         }
     }
@@ -53,12 +68,18 @@ impl Lab<'_> {
         let request = serde_json::to_vec(request).expect("a request is plain data");
         let words = [&self.python(toolchain), "/opt/respray/controller/survey.py"];
         let answer = self.controller.must(as_user(&words), request.as_slice()).await?;
-        let answer: Result<Survey, String> = serde_json::from_str(&answer).machine("read the survey of the inventory")?;
+        let answer: Result<Survey, String> =
+            serde_json::from_str(&answer).machine("read the survey of the inventory")?;
         answer.map_err(|said| Error::Usage(text::shorten(said.trim(), 3000)))
     }
 
     /// Runs ansible-playbook. Its own output comes as `Stream::Out`, and events as `Stream::Err`.
-    pub async fn play(&self, toolchain: &Toolchain, request: &Request, sink: impl FnMut(Stream, &[u8]) -> Result<()>) -> Result<i64> {
+    pub async fn play(
+        &self,
+        toolchain: &Toolchain,
+        request: &Request,
+        sink: impl FnMut(Stream, &[u8]) -> Result<()>,
+    ) -> Result<i64> {
         let request = serde_json::to_vec(request).expect("a request is plain data");
         let words = [&self.python(toolchain), "/opt/respray/controller/launch.py"];
         self.controller.stream(as_user(&words), request.as_slice(), sink).await
@@ -72,12 +93,18 @@ impl Lab<'_> {
     }
 
     pub async fn forget_facts(&self) -> Result<()> {
-        self.controller.must(as_user(&["python3", "/opt/respray/controller/forget.py"]), empty()).await.map(drop)
+        self.controller
+            .must(as_user(&["python3", "/opt/respray/controller/forget.py"]), empty())
+            .await
+            .map(drop)
     }
 
     /// The tree's files that playbooks have read since the lab opened.
     pub async fn files_read(&self, tree: &str) -> Result<BTreeSet<String>> {
-        let names = self.controller.must(as_user(&["/opt/respray/controller/files-read.sh", tree]), empty()).await?;
+        let names = self
+            .controller
+            .must(as_user(&["/opt/respray/controller/files-read.sh", tree]), empty())
+            .await?;
         Ok(names.lines().map(str::to_owned).collect())
     }
 }

@@ -39,11 +39,17 @@ impl Engine {
     /// Connects as the `docker` command would, and removes what dead owners left.
     pub async fn connect(cache: &Cache) -> Result<Self> {
         let connect = async {
-            let docker = testcontainers::core::client::docker_client_instance().await.machine("reach Docker")?;
+            let docker = testcontainers::core::client::docker_client_instance()
+                .await
+                .machine("reach Docker")?;
             docker.negotiate_version().await.machine("reach Docker")
         };
-        let docker = tokio::time::timeout(Duration::from_secs(30), connect).await.machine("reach Docker").flatten();
-        let docker = docker.map_err(|error| Error::Machine(format!("{error}\n{}", cure(&error.to_string()))))?;
+        let docker = tokio::time::timeout(Duration::from_secs(30), connect)
+            .await
+            .machine("reach Docker")
+            .flatten();
+        let docker = docker
+            .map_err(|error| Error::Machine(format!("{error}\n{}", cure(&error.to_string()))))?;
 
         let id_file = cache.folder("locks")?.join("cache-id");
         let guard = cache.lock("cache-id.lock").await?;
@@ -53,7 +59,13 @@ impl Engine {
 
         let owner = format!("owner-{}", unique());
         let _alive = cache.lock(&owner).await?;
-        let engine = Self { docker: docker.with_timeout(Duration::from_secs(900)), cache: cache.clone(), cache_id, owner, _alive };
+        let engine = Self {
+            docker: docker.with_timeout(Duration::from_secs(900)),
+            cache: cache.clone(),
+            cache_id,
+            owner,
+            _alive,
+        };
         engine.sweep(false).await?;
         Ok(engine)
     }
@@ -75,7 +87,10 @@ impl Engine {
             let options = RemoveContainerOptionsBuilder::new().force(true).build();
             match self.docker.remove_container(id, Some(options)).await {
                 // Another respray has removed it, or is doing so.
-                Err(bollard::errors::Error::DockerResponseServerError { status_code: 404 | 409, .. }) => Ok(()),
+                Err(bollard::errors::Error::DockerResponseServerError {
+                    status_code: 404 | 409,
+                    ..
+                }) => Ok(()),
                 other => other.machine("remove a container"),
             }
         };
@@ -88,7 +103,9 @@ impl Engine {
         let mut dead = Vec::new();
         for container in self.containers(None).await? {
             let labels = container.labels.clone().unwrap_or_default();
-            let Some(owner) = labels.get(OWNER).filter(|owner| !owner.contains('/')) else { continue };
+            let Some(owner) = labels.get(OWNER).filter(|owner| !owner.contains('/')) else {
+                continue;
+            };
             if (kept_too || !labels.contains_key(KEPT)) && self.cache.try_lock(owner)?.is_some() {
                 dead.push(container);
             }
@@ -100,7 +117,10 @@ impl Engine {
     pub fn has_company(&self) -> Result<bool> {
         for entry in self.cache.folder("locks")?.read_dir().machine("read the cache")?.flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
-            if name.starts_with("owner-") && name != self.owner && self.cache.try_lock(&name)?.is_none() {
+            if name.starts_with("owner-")
+                && name != self.owner
+                && self.cache.try_lock(&name)?.is_none()
+            {
                 return Ok(true);
             }
         }

@@ -4,7 +4,10 @@ use std::collections::HashMap;
 use std::io::{Seek, SeekFrom};
 use std::time::Duration;
 
-use bollard::query_parameters::{BuildImageOptionsBuilder, CreateImageOptionsBuilder, ListImagesOptionsBuilder, RemoveImageOptionsBuilder};
+use bollard::query_parameters::{
+    BuildImageOptionsBuilder, CreateImageOptionsBuilder, ListImagesOptionsBuilder,
+    RemoveImageOptionsBuilder,
+};
 use futures_util::{StreamExt, TryStreamExt};
 
 use super::engine::Engine;
@@ -29,7 +32,10 @@ fn origin(os: Os) -> (&'static str, Option<&'static str>) {
 }
 
 fn mirror() -> String {
-    std::env::var("RESPRAY_DEBIAN_MIRROR").unwrap_or_else(|_| DEBIAN.into()).trim_end_matches('/').to_owned()
+    std::env::var("RESPRAY_DEBIAN_MIRROR")
+        .unwrap_or_else(|_| DEBIAN.into())
+        .trim_end_matches('/')
+        .to_owned()
 }
 
 fn node_tag(os: Os) -> String {
@@ -39,7 +45,9 @@ fn node_tag(os: Os) -> String {
 impl Engine {
     async fn has_image(&self, tag: &str) -> Result<bool> {
         match self.docker.inspect_image(tag).await {
-            Err(bollard::errors::Error::DockerResponseServerError { status_code: 404, .. }) => Ok(false),
+            Err(bollard::errors::Error::DockerResponseServerError { status_code: 404, .. }) => {
+                Ok(false)
+            }
             other => other.map(|_| true).machine("look for an image"),
         }
     }
@@ -58,7 +66,10 @@ impl Engine {
 
     /// The gateway runs this image too.
     pub(crate) async fn controller_image(&self, os: Os, progress: &Progress) -> Result<String> {
-        let tag = format!("respray-controller:{os}-{}", cache::key(&(node_tag(os), payload::files("controller/image"))));
+        let tag = format!(
+            "respray-controller:{os}-{}",
+            cache::key(&(node_tag(os), payload::files("controller/image")))
+        );
         if !self.has_image(&tag).await? {
             let base = self.node_image(os, progress).await?;
             progress.stage(&format!("building the {os} controller image, once"));
@@ -80,32 +91,56 @@ impl Engine {
         }
         match (self.pull(public, progress).await, release) {
             (Ok(()), _) => Ok(public.to_owned()),
-            (Err(_), Some(release)) => self.import(os, release, progress).await.map(|()| bootstrapped),
-            (Err(error), None) => Err(Error::Machine(format!("{error}\nOnly Debian nodes can be built with no image registry."))),
+            (Err(_), Some(release)) => {
+                self.import(os, release, progress).await.map(|()| bootstrapped)
+            }
+            (Err(error), None) => Err(Error::Machine(format!(
+                "{error}\nOnly Debian nodes can be built with no image registry."
+            ))),
         }
     }
 
     async fn pull(&self, image: &str, progress: &Progress) -> Result<()> {
         let doing = format!("pull {image}");
         progress.detail(&doing);
-        let mut news = self.docker.create_image(Some(CreateImageOptionsBuilder::new().from_image(image).build()), None, None);
-        while let Some(item) = tokio::time::timeout(Duration::from_secs(60), news.next()).await.machine(&doing)? {
+        let mut news = self.docker.create_image(
+            Some(CreateImageOptionsBuilder::new().from_image(image).build()),
+            None,
+            None,
+        );
+        while let Some(item) =
+            tokio::time::timeout(Duration::from_secs(60), news.next()).await.machine(&doing)?
+        {
             item.machine(&doing)?;
         }
         Ok(())
     }
 
     async fn import(&self, os: Os, release: &'static str, progress: &Progress) -> Result<()> {
-        let architecture = self.docker.version().await.machine("ask Docker's architecture")?.arch.unwrap_or_default();
+        let architecture = self
+            .docker
+            .version()
+            .await
+            .machine("ask Docker's architecture")?
+            .arch
+            .unwrap_or_default();
         let mut file = tempfile::tempfile_in(self.cache.root()).machine("make a scratch file")?;
         let shown = progress.clone();
         let unpack = move || {
             bootstrap::root(&mirror(), release, &architecture, &mut file, &shown)?;
             file.seek(SeekFrom::Start(0)).machine("read the base system").map(|_| file)
         };
-        let file = tokio::task::spawn_blocking(unpack).await.machine("unpack the base system")??;
-        let body = bollard::body_try_stream(tokio_util::io::ReaderStream::with_capacity(tokio::fs::File::from_std(file), 1 << 20));
-        let options = CreateImageOptionsBuilder::new().from_src("-").repo("respray-base").tag(&os.to_string()).build();
+        let file =
+            tokio::task::spawn_blocking(unpack).await.machine("unpack the base system")??;
+        let body = bollard::body_try_stream(tokio_util::io::ReaderStream::with_capacity(
+            tokio::fs::File::from_std(file),
+            1 << 20,
+        ));
+        let options = CreateImageOptionsBuilder::new()
+            .from_src("-")
+            .repo("respray-base")
+            .tag(&os.to_string())
+            .build();
         let import = self.docker.create_image(Some(options), Some(body), None);
         import.try_collect::<Vec<_>>().await.map(drop).machine("import the base system")
     }
@@ -116,11 +151,23 @@ impl Engine {
         let mut args: HashMap<_, _> = payload::network_settings().into_iter().collect();
         args.extend([("BASE".into(), base.into()), ("MIRROR".into(), mirror())]);
         // The host's network is the one that its proxy settings and its resolver are meant for.
-        let options = BuildImageOptionsBuilder::new().t(tag).buildargs(&args).networkmode("host").rm(true).forcerm(true).build();
-        let mut news = self.docker.build_image(options, None, Some(bollard::body_full(payload::tar(&context).into())));
+        let options = BuildImageOptionsBuilder::new()
+            .t(tag)
+            .buildargs(&args)
+            .networkmode("host")
+            .rm(true)
+            .forcerm(true)
+            .build();
+        let mut news = self.docker.build_image(
+            options,
+            None,
+            Some(bollard::body_full(payload::tar(&context).into())),
+        );
         let mut log = String::new();
         while let Some(item) = news.next().await {
-            let item = item.machine(format_args!("build {tag}")).map_err(|error| Error::Machine(format!("{error}\n{}", text::last_lines(&log, 15))))?;
+            let item = item.machine(format_args!("build {tag}")).map_err(|error| {
+                Error::Machine(format!("{error}\n{}", text::last_lines(&log, 15)))
+            })?;
             let lines = item.stream.unwrap_or_default();
             progress.detail(&text::last_lines(&lines, 1));
             log += &lines;
@@ -132,10 +179,16 @@ impl Engine {
     pub async fn remove_images(&self) -> Result<usize> {
         let mut removed = 0;
         for repository in ["respray-controller", "respray-node", "respray-base"] {
-            let options = ListImagesOptionsBuilder::new().filters(&HashMap::from([("reference", vec![repository])])).build();
+            let options = ListImagesOptionsBuilder::new()
+                .filters(&HashMap::from([("reference", vec![repository])]))
+                .build();
             for image in self.docker.list_images(Some(options)).await.machine("list images")? {
                 for tag in image.repo_tags.iter().filter(|tag| tag.starts_with(repository)) {
-                    let removal = self.docker.remove_image(tag, Some(RemoveImageOptionsBuilder::new().build()), None);
+                    let removal = self.docker.remove_image(
+                        tag,
+                        Some(RemoveImageOptionsBuilder::new().build()),
+                        None,
+                    );
                     removed += usize::from(removal.await.is_ok());
                 }
             }

@@ -30,8 +30,8 @@ use crate::topology::{Node, Topology};
 use checkpoint::{Checkpoint, Draft};
 use container::{Command, Container};
 
-pub(crate) use container::{Output, Stream};
 pub(crate) use checkup::{Vitals, checkup};
+pub(crate) use container::{Output, Stream};
 pub use engine::Engine;
 pub(crate) use engine::unique;
 
@@ -74,33 +74,74 @@ impl<'a> Lab<'a> {
     pub async fn open(engine: &'a Engine, blueprint: Blueprint) -> Result<Self> {
         let programs = payload::programs(&[]);
         let start = async |name: &str, config| {
-            let container = Container::start(engine, name, &blueprint.controller_image, blueprint.labels(name), Vec::new(), config).await?;
+            let container = Container::start(
+                engine,
+                name,
+                &blueprint.controller_image,
+                blueprint.labels(name),
+                Vec::new(),
+                config,
+            )
+            .await?;
             container.upload(&programs).await.map(|()| container)
         };
         let gateway = start(GATEWAY, roles::gateway()).await?;
         let controller = start(CONTROLLER, roles::controller(&gateway.id)).await?;
-        Ok(Self { engine, blueprint, gateway, controller, nodes: IndexMap::new(), stopped: BTreeSet::new() })
+        Ok(Self {
+            engine,
+            blueprint,
+            gateway,
+            controller,
+            nodes: IndexMap::new(),
+            stopped: BTreeSet::new(),
+        })
     }
 
     /// Starts the gateway's servers and the nodes, with the checkpoint's files if there is one.
-    pub async fn boot(&mut self, topology: &Topology, checkpoint: Option<&Checkpoint>) -> Result<()> {
+    pub async fn boot(
+        &mut self,
+        topology: &Topology,
+        checkpoint: Option<&Checkpoint>,
+    ) -> Result<()> {
         let credentials = patiently("start the gateway", async {
-            tokio::try_join!(restore(&self.gateway, checkpoint), restore(&self.controller, checkpoint))?;
+            tokio::try_join!(
+                restore(&self.gateway, checkpoint),
+                restore(&self.controller, checkpoint)
+            )?;
             let request = serde_json::to_vec(topology).expect("a topology is plain data");
-            let answer = self.gateway.must(Command::root(&["python3", "/opt/respray/gateway/main.py"]), request.as_slice()).await?;
+            let answer = self
+                .gateway
+                .must(
+                    Command::root(&["python3", "/opt/respray/gateway/main.py"]),
+                    request.as_slice(),
+                )
+                .await?;
             serde_json::from_str::<Credentials>(&answer).machine("read the gateway's answer")
         })
         .await?;
         let trust = patiently("set the controller up", async {
-            let files = [("run/respray/id_ed25519", &credentials.private_key), ("run/respray/ca.crt", &credentials.ca)];
-            self.controller.upload(&payload::tar(&files.map(|(name, text)| (name.to_owned(), text.clone().into_bytes())).into())).await?;
-            self.controller.must(Command::root(&["/opt/respray/controller/trust.sh"]), empty()).await
+            let files = [
+                ("run/respray/id_ed25519", &credentials.private_key),
+                ("run/respray/ca.crt", &credentials.ca),
+            ];
+            self.controller
+                .upload(&payload::tar(
+                    &files.map(|(name, text)| (name.to_owned(), text.clone().into_bytes())).into(),
+                ))
+                .await?;
+            self.controller
+                .must(Command::root(&["/opt/respray/controller/trust.sh"]), empty())
+                .await
         });
         // More at once would only make each wait longer for the same cores.
         let turns = tokio::sync::Semaphore::new(8);
         let boot = async |node: &Node| {
             let _turn = turns.acquire().await;
-            let container = patiently(&format!("boot {}", node.name), self.boot_node(node, &credentials, checkpoint)).await?;
+            let container = patiently(
+                &format!("boot {}", node.name),
+                self.boot_node(node, &credentials, checkpoint),
+            )
+            .await?;
             Ok((node.name.clone(), container))
         };
         let (_, nodes) = tokio::try_join!(trust, try_join_all(topology.nodes.iter().map(boot)))?;
@@ -108,16 +149,35 @@ impl<'a> Lab<'a> {
         Ok(())
     }
 
-    async fn boot_node(&self, node: &Node, credentials: &Credentials, checkpoint: Option<&Checkpoint>) -> Result<Container> {
+    async fn boot_node(
+        &self,
+        node: &Node,
+        credentials: &Credentials,
+        checkpoint: Option<&Checkpoint>,
+    ) -> Result<Container> {
         let (image, labels) = (&self.blueprint.node_image, self.blueprint.labels(&node.name));
-        let container = Container::start(self.engine, &node.name, image, labels, Vec::new(), roles::node(&self.gateway.id)).await?;
+        let container = Container::start(
+            self.engine,
+            &node.name,
+            image,
+            labels,
+            Vec::new(),
+            roles::node(&self.gateway.id),
+        )
+        .await?;
         let config = serde_json::json!({"node": node, "ca": credentials.ca, "public_key": credentials.public_key}).to_string();
-        container.upload(&payload::programs(&[("run/respray/node.json", config.as_bytes())])).await?;
+        container
+            .upload(&payload::programs(&[("run/respray/node.json", config.as_bytes())]))
+            .await?;
         container.must(Command::root(&["/opt/respray/node/detach.sh"]), empty()).await?;
         restore(&container, checkpoint).await?;
         match container.must(Command::root(&["/opt/respray/node/start.sh"]), empty()).await {
             Ok(_) => Ok(container),
-            Err(error) => Err(Error::Machine(format!("{} did not boot: {error}\n{}", node.name, container.console().await))),
+            Err(error) => Err(Error::Machine(format!(
+                "{} did not boot: {error}\n{}",
+                node.name,
+                container.console().await
+            ))),
         }
     }
 
@@ -135,7 +195,10 @@ impl<'a> Lab<'a> {
     pub async fn shell(&self, host: &str, script: &str) -> Result<Output> {
         let program = "/opt/respray/common/shell-step.sh";
         if host == CONTROLLER {
-            return self.controller.output(controller::as_user(&[program, controller::INVENTORY]), script.as_bytes()).await;
+            return self
+                .controller
+                .output(controller::as_user(&[program, controller::INVENTORY]), script.as_bytes())
+                .await;
         }
         self.node(host)?.output(Command::root(&[program, "/root"]), script.as_bytes()).await
     }
@@ -145,7 +208,12 @@ impl<'a> Lab<'a> {
         self.stopped.insert(node.name.clone());
         // With no route, each attempt to connect fails at once, not after ARP has given up.
         for address in &node.addresses {
-            self.gateway.must(Command::root(&["ip", "route", "delete", &address.to_string(), "dev", "lab"]), empty()).await?;
+            self.gateway
+                .must(
+                    Command::root(&["ip", "route", "delete", &address.to_string(), "dev", "lab"]),
+                    empty(),
+                )
+                .await?;
         }
         Ok(())
     }
@@ -158,7 +226,12 @@ impl<'a> Lab<'a> {
     pub async fn casualty(&self) -> Error {
         loop {
             tokio::time::sleep(Duration::from_secs(3)).await;
-            if let Err(error) = patiently("watch the lab", try_join_all(self.running().map(Container::require_running))).await {
+            if let Err(error) = patiently(
+                "watch the lab",
+                try_join_all(self.running().map(Container::require_running)),
+            )
+            .await
+            {
                 return error;
             }
         }
@@ -168,8 +241,12 @@ impl<'a> Lab<'a> {
     pub async fn unmodelled(&self) -> Result<Vec<String>> {
         let ask = async |container: &Container| {
             container.require_running().await?;
-            let calls = container.must(Command::root(&["/opt/respray/common/health.sh"]), empty()).await?;
-            Ok(calls.lines().map(|call| format!("{call} (on {})", container.name)).collect::<Vec<_>>())
+            let calls =
+                container.must(Command::root(&["/opt/respray/common/health.sh"]), empty()).await?;
+            Ok(calls
+                .lines()
+                .map(|call| format!("{call} (on {})", container.name))
+                .collect::<Vec<_>>())
         };
         Ok(patiently("check the lab", try_join_all(self.running().map(ask))).await?.concat())
     }
@@ -177,33 +254,53 @@ impl<'a> Lab<'a> {
     /// Writes the files of the gateway, the controller and `nodes`, and returns those names.
     pub async fn save(&self, draft: &Draft, nodes: &BTreeSet<String>) -> Result<Vec<String>> {
         let save = async |container: &Container| {
-            let mut file = std::fs::File::create(draft.part(&container.name)).machine("write a checkpoint")?;
+            let mut file =
+                std::fs::File::create(draft.part(&container.name)).machine("write a checkpoint")?;
             let mut said = Vec::new();
             let write = |stream, bytes: &[u8]| match stream {
                 Stream::Out => file.write_all(bytes).machine("write a checkpoint"),
                 Stream::Err => said.write_all(bytes).machine("write a checkpoint"),
             };
-            match container.stream(Command::root(&["/opt/respray/common/save.sh"]), empty(), write).await? {
+            match container
+                .stream(Command::root(&["/opt/respray/common/save.sh"]), empty(), write)
+                .await?
+            {
                 0 => Ok(container.name.clone()),
-                _ => Err(Error::Machine(format!("cannot save {}: {}", container.name, String::from_utf8_lossy(&said)))),
+                _ => Err(Error::Machine(format!(
+                    "cannot save {}: {}",
+                    container.name,
+                    String::from_utf8_lossy(&said)
+                ))),
             }
         };
-        let wanted = |container: &&Container| nodes.contains(&container.name) || !self.nodes.contains_key(&container.name);
+        let wanted = |container: &&Container| {
+            nodes.contains(&container.name) || !self.nodes.contains_key(&container.name)
+        };
         try_join_all(self.running().filter(wanted).map(save)).await
     }
 
     /// Logs by file name, from whatever still answers.
     pub async fn logs(&self, journals: bool) -> Vec<(String, String)> {
         let read = async |name: String, container: &Container, words: &[&str]| {
-            let output = tokio::time::timeout(Duration::from_secs(20), container.output(Command::root(words), empty())).await;
+            let output = tokio::time::timeout(
+                Duration::from_secs(20),
+                container.output(Command::root(words), empty()),
+            )
+            .await;
             Some((name, output.ok()?.ok()?.stdout)).filter(|(_, text)| !text.is_empty())
         };
         let mut logs = Vec::new();
         for name in ["downloads.log", "gateway.log"] {
-            logs.extend(read(name.into(), &self.gateway, &["cat", &format!("/var/lib/respray/{name}")]).await);
+            logs.extend(
+                read(name.into(), &self.gateway, &["cat", &format!("/var/lib/respray/{name}")])
+                    .await,
+            );
         }
         for (name, node) in self.nodes.iter().filter(|_| journals) {
-            let name = format!("journal-{}.log", name.replace(|c: char| !c.is_alphanumeric() && c != '.', "-"));
+            let name = format!(
+                "journal-{}.log",
+                name.replace(|c: char| !c.is_alphanumeric() && c != '.', "-")
+            );
             logs.extend(read(name, node, &["journalctl", "--no-pager", "--lines=5000"]).await);
         }
         logs
@@ -211,25 +308,42 @@ impl<'a> Lab<'a> {
 
     /// Lets go of the containers. `Engine::remove_lab` removes them, faster than dropping would.
     pub fn release(mut self) {
-        self.nodes.values_mut().chain([&mut self.gateway, &mut self.controller]).for_each(Container::release);
+        self.nodes
+            .values_mut()
+            .chain([&mut self.gateway, &mut self.controller])
+            .for_each(Container::release);
     }
 }
 
 async fn restore(container: &Container, checkpoint: Option<&Checkpoint>) -> Result<()> {
-    let Some(part) = checkpoint.and_then(|checkpoint| checkpoint.parts.get(&container.name)) else { return Ok(()) };
-    let part = tokio::io::BufReader::with_capacity(1 << 18, tokio::fs::File::from_std(part.try_clone().machine("read a checkpoint")?));
-    container.must(Command::root(&["python3", "-S", "/opt/respray/common/restore.py"]), part).await.map(drop)
+    let Some(part) = checkpoint.and_then(|checkpoint| checkpoint.parts.get(&container.name)) else {
+        return Ok(());
+    };
+    let part = tokio::io::BufReader::with_capacity(
+        1 << 18,
+        tokio::fs::File::from_std(part.try_clone().machine("read a checkpoint")?),
+    );
+    container
+        .must(Command::root(&["python3", "-S", "/opt/respray/common/restore.py"]), part)
+        .await
+        .map(drop)
 }
 
 impl Blueprint {
     fn labels(&self, host: &str) -> Vec<(&'static str, String)> {
         let kept = self.keep.then(|| (engine::KEPT, "true".to_owned()));
-        [(engine::LAB, self.id.clone()), (engine::HOST, host.to_owned())].into_iter().chain(kept).collect()
+        [(engine::LAB, self.id.clone()), (engine::HOST, host.to_owned())]
+            .into_iter()
+            .chain(kept)
+            .collect()
     }
 }
 
 impl Engine {
     pub(crate) async fn remove_lab(&self, id: &str) -> Result<()> {
-        patiently("remove the lab", async { self.remove(&self.containers(Some(format!("{}={id}", engine::LAB))).await?).await }).await
+        patiently("remove the lab", async {
+            self.remove(&self.containers(Some(format!("{}={id}", engine::LAB))).await?).await
+        })
+        .await
     }
 }

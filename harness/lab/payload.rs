@@ -28,14 +28,18 @@ pub(super) fn files(folder: &str) -> Files {
 
 /// respray's programs, which every container gets at boot, and some further files.
 pub(super) fn programs(extra: &[(&str, &[u8])]) -> Vec<u8> {
-    let mut all: Files = files("").into_iter().map(|(name, content)| (format!("opt/respray/{name}"), content)).collect();
+    let mut all: Files = files("")
+        .into_iter()
+        .map(|(name, content)| (format!("opt/respray/{name}"), content))
+        .collect();
     all.extend(extra.iter().map(|(name, content)| ((*name).to_owned(), content.to_vec())));
     tar(&all)
 }
 
 /// A name for the content of images/, for keys of what those programs have a part in.
 pub(crate) fn version() -> &'static str {
-    static VERSION: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| crate::cache::key(&files("")));
+    static VERSION: std::sync::LazyLock<String> =
+        std::sync::LazyLock::new(|| crate::cache::key(&files("")));
     &VERSION
 }
 
@@ -58,7 +62,9 @@ pub(super) fn host_ca() -> Vec<u8> {
     let mut pem = Vec::new();
     for certificate in rustls_native_certs::load_native_certs().certs {
         pem.extend(b"-----BEGIN CERTIFICATE-----\n");
-        for line in base64::engine::general_purpose::STANDARD.encode(certificate).as_bytes().chunks(64) {
+        for line in
+            base64::engine::general_purpose::STANDARD.encode(certificate).as_bytes().chunks(64)
+        {
             pem.extend(line.iter().chain(b"\n"));
         }
         pem.extend(b"-----END CERTIFICATE-----\n");
@@ -68,8 +74,19 @@ pub(super) fn host_ca() -> Vec<u8> {
 
 /// This machine's settings for reaching packages. Only builds get them, never a lab.
 pub(super) fn network_settings() -> Vec<(String, String)> {
-    let names = ["http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "PIP_INDEX_URL"];
-    let mut settings: Vec<_> = names.iter().filter_map(|&name| Some((name.to_owned(), std::env::var(name).ok()?))).collect();
+    let names = [
+        "http_proxy",
+        "https_proxy",
+        "no_proxy",
+        "HTTP_PROXY",
+        "HTTPS_PROXY",
+        "NO_PROXY",
+        "PIP_INDEX_URL",
+    ];
+    let mut settings: Vec<_> = names
+        .iter()
+        .filter_map(|&name| Some((name.to_owned(), std::env::var(name).ok()?)))
+        .collect();
     settings.extend(std::env::var("PIP_INDEX_URL").map(|url| ("UV_DEFAULT_INDEX".to_owned(), url)));
     settings
 }

@@ -31,15 +31,40 @@ pub(super) fn name(toolchain: &Toolchain, image: &str) -> String {
 }
 
 impl Engine {
-    pub(super) async fn build_toolchain(&self, toolchain: &Toolchain, image: &str, progress: &Progress) -> Result<()> {
-        progress.stage(&format!("installing the toolchain with ansible-core 2.{}, once", toolchain.core));
-        let config = HostConfig { mounts: Some(vec![mount(false)]), network_mode: Some("host".into()), ..HostConfig::default() };
+    pub(super) async fn build_toolchain(
+        &self,
+        toolchain: &Toolchain,
+        image: &str,
+        progress: &Progress,
+    ) -> Result<()> {
+        progress.stage(&format!(
+            "installing the toolchain with ansible-core 2.{}, once",
+            toolchain.core
+        ));
+        let config = HostConfig {
+            mounts: Some(vec![mount(false)]),
+            network_mode: Some("host".into()),
+            ..HostConfig::default()
+        };
         let labels = vec![(LAB, unique())];
-        let builder = Container::start(self, "the toolchain's builder", image, labels, payload::network_settings(), config).await?;
+        let builder = Container::start(
+            self,
+            "the toolchain's builder",
+            image,
+            labels,
+            payload::network_settings(),
+            config,
+        )
+        .await?;
         builder.upload(&payload::programs(&[("run/host-ca.pem", &payload::host_ca())])).await?;
-        let words = ["/opt/respray/controller/toolchain.sh", &name(toolchain, image), &toolchain.date];
-        let output = builder.output(Command::root(&words), toolchain.requirements.as_bytes()).await?;
-        let message = format!("cannot install the commit's requirements.txt: {}", text::last_lines(&output.stderr, 15));
+        let words =
+            ["/opt/respray/controller/toolchain.sh", &name(toolchain, image), &toolchain.date];
+        let output =
+            builder.output(Command::root(&words), toolchain.requirements.as_bytes()).await?;
+        let message = format!(
+            "cannot install the commit's requirements.txt: {}",
+            text::last_lines(&output.stderr, 15)
+        );
         match output.status {
             0 => Ok(()),
             // uv ends with 1 if the pins cannot be met, and with 2 for the network or the disk.

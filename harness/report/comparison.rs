@@ -17,7 +17,9 @@ pub struct Comparison {
 /// Hosts run side by side, so only each host's own results have an order.
 fn by_host(events: &[Logged]) -> BTreeMap<&str, Vec<&Logged>> {
     let mut hosts: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    events.iter().for_each(|event| hosts.entry(event.result.host.as_str()).or_default().push(event));
+    events
+        .iter()
+        .for_each(|event| hosts.entry(event.result.host.as_str()).or_default().push(event));
     hosts
 }
 
@@ -25,29 +27,59 @@ fn by_host(events: &[Logged]) -> BTreeMap<&str, Vec<&Logged>> {
 pub(crate) fn partings<'a>(one: &'a [Logged], other: &'a [Logged]) -> Vec<[Option<&'a Logged>; 2]> {
     let (one, other) = (by_host(one), by_host(other));
     let hosts: std::collections::BTreeSet<_> = one.keys().chain(other.keys()).collect();
-    let essence = |event: Option<&'a Logged>| event.map(|event| (event.step, &event.result.task, event.result.status));
+    let essence = |event: Option<&'a Logged>| {
+        event.map(|event| (event.step, &event.result.task, event.result.status))
+    };
     let parting = |host| {
-        let pair = |at| [&one, &other].map(|side| side.get(host).and_then(|events| events.get(at)).copied());
-        (0..).map(pair).take_while(|pair| pair.iter().any(Option::is_some)).find(|[a, b]| essence(*a) != essence(*b))
+        let pair = |at| {
+            [&one, &other].map(|side| side.get(host).and_then(|events| events.get(at)).copied())
+        };
+        (0..)
+            .map(pair)
+            .take_while(|pair| pair.iter().any(Option::is_some))
+            .find(|[a, b]| essence(*a) != essence(*b))
     };
     hosts.into_iter().filter_map(parting).collect()
 }
 
 pub fn compare(one: &Saved, other: &Saved) -> Result<Comparison> {
     let events = [one.events()?, other.events()?];
-    let show = |event: Option<&Logged>| event.map_or("nothing more".into(), |event| format!("`{}` {}", event.result.task, event.result.status));
-    let describe = |[a, b]: [Option<&Logged>; 2]| format!("{}: {} against {}", a.or(b).map_or("", |event| &event.result.host), show(a), show(b));
-    let mut differences: Vec<_> = partings(&events[0], &events[1]).into_iter().map(describe).collect();
+    let show = |event: Option<&Logged>| {
+        event.map_or("nothing more".into(), |event| {
+            format!("`{}` {}", event.result.task, event.result.status)
+        })
+    };
+    let describe = |[a, b]: [Option<&Logged>; 2]| {
+        format!(
+            "{}: {} against {}",
+            a.or(b).map_or("", |event| &event.result.host),
+            show(a),
+            show(b)
+        )
+    };
+    let mut differences: Vec<_> =
+        partings(&events[0], &events[1]).into_iter().map(describe).collect();
 
     let failures = |saved: &Saved| {
-        let mut all: Vec<_> = saved.record.failures.iter().map(|failure| (failure.host.clone(), text::fold(&failure.message))).collect();
+        let mut all: Vec<_> = saved
+            .record
+            .failures
+            .iter()
+            .map(|failure| (failure.host.clone(), text::fold(&failure.message)))
+            .collect();
         all.sort();
         all
     };
     if failures(one) != failures(other) {
-        differences.push(format!("failure text: {:?} against {:?}", failures(one), failures(other)));
+        differences.push(format!(
+            "failure text: {:?} against {:?}",
+            failures(one),
+            failures(other)
+        ));
     }
-    for (a, b) in one.details.steps.iter().zip(&other.details.steps).filter(|(a, b)| a.recap != b.recap) {
+    for (a, b) in
+        one.details.steps.iter().zip(&other.details.steps).filter(|(a, b)| a.recap != b.recap)
+    {
         differences.push(format!("recap of `{}`: {:?} against {:?}", a.title, a.recap, b.recap));
     }
     Ok(Comparison { results: events[0].len(), differences })
@@ -55,7 +87,11 @@ pub fn compare(one: &Saved, other: &Saved) -> Result<Comparison> {
 
 /// The results that did something.
 pub(crate) fn without_skips(events: &[Logged]) -> Vec<Logged> {
-    events.iter().filter(|event| event.step.is_some() && event.result.status != Status::Skipped).cloned().collect()
+    events
+        .iter()
+        .filter(|event| event.step.is_some() && event.result.status != Status::Skipped)
+        .cloned()
+        .collect()
 }
 
 #[cfg(test)]
@@ -64,7 +100,9 @@ mod tests {
 
     fn events(lines: &str) -> Vec<Logged> {
         let event = |line: &str| {
-            let [host, task, status] = line.split(' ').collect::<Vec<_>>()[..] else { panic!("{line}") };
+            let [host, task, status] = line.split(' ').collect::<Vec<_>>()[..] else {
+                panic!("{line}")
+            };
             serde_json::from_value(serde_json::json!({"step": 1, "at": 0, "host": host, "task": task, "status": status})).unwrap()
         };
         lines.split(", ").map(event).collect()
@@ -77,8 +115,12 @@ mod tests {
 
     #[test]
     fn another_status_and_a_missing_result_are() {
-        let (one, other) = (events("a t ok, a u ok, b t ok, b u ok"), events("a t changed, a u failed, b t ok"));
-        let found: Vec<_> = partings(&one, &other).iter().map(|pair| pair.map(|side| side.map(|event| event.result.task.as_str()))).collect();
+        let (one, other) =
+            (events("a t ok, a u ok, b t ok, b u ok"), events("a t changed, a u failed, b t ok"));
+        let found: Vec<_> = partings(&one, &other)
+            .iter()
+            .map(|pair| pair.map(|side| side.map(|event| event.result.task.as_str())))
+            .collect();
         assert_eq!(found, [[Some("t"), Some("t")], [Some("u"), None]]);
     }
 }

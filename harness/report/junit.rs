@@ -16,9 +16,13 @@ pub fn render(records: &[Record]) -> String {
             Outcome::Inconclusive => TestCaseStatus::non_success(NonSuccessKind::Error),
             _ => TestCaseStatus::non_success(NonSuccessKind::Failure),
         };
-        status.set_message(terminal::headline(record)).set_type(record.outcome.to_string()).set_description(terminal::describe(record));
+        status
+            .set_message(terminal::headline(record))
+            .set_type(record.outcome.to_string())
+            .set_description(terminal::describe(record));
         let mut case = TestCase::new(record.name(), status);
-        case.set_classname(record.scenario.as_str()).set_time(Duration::from_secs_f64(record.seconds));
+        case.set_classname(record.scenario.as_str())
+            .set_time(Duration::from_secs_f64(record.seconds));
         case.set_system_out(terminal::describe(record));
         suite.add_test_case(case);
     }

@@ -28,15 +28,25 @@ impl Meter {
                 let Ok(mut last) = last.lock() else { return };
                 let text = match activity {
                     Activity::Stage(text) => one_line(text),
-                    Activity::Detail(text) if last.elapsed() >= PLAIN_INTERVAL => format!("  {}", one_line(text)),
+                    Activity::Detail(text) if last.elapsed() >= PLAIN_INTERVAL => {
+                        format!("  {}", one_line(text))
+                    }
                     Activity::Detail(_) => return,
                 };
                 *last = Instant::now();
-                let _ = writeln!(std::io::stderr(), "[{name} {}] {text}", text::duration(started.elapsed().as_secs_f64()));
+                let _ = writeln!(
+                    std::io::stderr(),
+                    "[{name} {}] {text}",
+                    text::duration(started.elapsed().as_secs_f64())
+                );
             });
         }
-        let style = ProgressStyle::with_template("{spinner} {elapsed_precise} {prefix:.bold}\n  {wide_msg:.dim}").expect("the template is valid");
-        let bar = self.lines.add(ProgressBar::new_spinner().with_style(style).with_prefix(name.clone()));
+        let style = ProgressStyle::with_template(
+            "{spinner} {elapsed_precise} {prefix:.bold}\n  {wide_msg:.dim}",
+        )
+        .expect("the template is valid");
+        let bar =
+            self.lines.add(ProgressBar::new_spinner().with_style(style).with_prefix(name.clone()));
         bar.enable_steady_tick(Duration::from_millis(200));
         Progress::new(move |activity| match activity {
             Activity::Stage(text) => {

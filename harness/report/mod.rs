@@ -1,6 +1,9 @@
 //! Readers of trials: the terminal, JUnit, Markdown, HTML and bundles.
 
+pub mod bundle;
 pub mod comparison;
+pub mod html;
 pub mod junit;
+pub mod markdown;
 pub mod meter;
 pub mod terminal;

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use crate::bisect::Answer;
 use crate::text;
 use crate::trial::Record;
 use crate::verdict::{Failure, Outcome};
@@ -19,20 +20,32 @@ pub fn label(record: &Record) -> &'static str {
 
 /// The outcome against the expectation, in one line.
 pub fn headline(record: &Record) -> String {
-    let expectation = if record.matched { "as expected".to_owned() } else { format!("but expected {}", record.expected) };
+    let expectation = if record.matched {
+        "as expected".to_owned()
+    } else {
+        format!("but expected {}", record.expected)
+    };
     text::printable(&format!("{}, {expectation}", record.verdict()))
 }
 
-pub fn describe(record: &Record) -> String {
-    let mut how = vec![format!("{} tier", record.kubernetes), if record.stock { "stock Ansible" } else { "with speed-ups" }.into()];
+/// How the trial was run, in one line.
+pub fn manner(record: &Record) -> String {
+    let mut how = vec![
+        format!("{} tier", record.kubernetes),
+        if record.stock { "stock Ansible" } else { "with speed-ups" }.into(),
+    ];
     how.extend(record.checkpoint.then(|| "from a checkpoint".into()));
     how.extend(record.partial.then(|| "partial".into()));
+    format!("{:.9} in {}; {}", record.commit, text::duration(record.seconds), how.join(", "))
+}
+
+pub fn describe(record: &Record) -> String {
     let mut out = format!("{}: {}\n", record.name(), headline(record));
     let mut field = |name: &str, value: &str| {
         let value = text::shorten(value.trim(), MESSAGE_CHARS).replace('\n', "\n            ");
         let _ = writeln!(out, "  {name:<10}{value}");
     };
-    field("ran", &format!("{:.9} in {}; {}", record.commit, text::duration(record.seconds), how.join(", ")));
+    field("ran", &manner(record));
     if let Some(reason) = &record.reason {
         field("reason", reason);
     }
@@ -41,7 +54,12 @@ pub fn describe(record: &Record) -> String {
         failure.source.iter().for_each(|source| field("source", source));
         failure.host.iter().for_each(|host| field("host", host));
         field("message", &failure.message);
-        let others: Vec<_> = record.failures.iter().filter(|other| *other != failure).filter_map(|other| other.host.as_deref()).collect();
+        let others: Vec<_> = record
+            .failures
+            .iter()
+            .filter(|other| *other != failure)
+            .filter_map(|other| other.host.as_deref())
+            .collect();
         if !others.is_empty() {
             field("also on", &others.join(", "));
         }
@@ -50,11 +68,19 @@ pub fn describe(record: &Record) -> String {
         field("nearest", &nearest.error);
         for difference in &nearest.differences {
             let found = text::shorten(&difference.found, 200);
-            field("differs", &format!("in {}: expected `{}`, found `{found}`", difference.field, difference.expected));
+            field(
+                "differs",
+                &format!(
+                    "in {}: expected `{}`, found `{found}`",
+                    difference.field, difference.expected
+                ),
+            );
         }
     }
     field("evidence", &record.dir.to_string_lossy());
-    if let Some(failure) = record.failure.as_ref().filter(|_| record.outcome == Outcome::UnknownFailure) {
+    if let Some(failure) =
+        record.failure.as_ref().filter(|_| record.outcome == Outcome::UnknownFailure)
+    {
         out += "To make this a known error, add to the scenario:\n\n";
         out += &errors_block(failure, record.failures.len() == 1);
     }
@@ -63,10 +89,16 @@ pub fn describe(record: &Record) -> String {
 
 fn errors_block(failure: &Failure, one_host: bool) -> String {
     let host = failure.host.as_deref().filter(|_| one_host);
-    crate::scenario::write::errors_block("new-error", failure.task.as_deref(), host, &failure.message)
+    crate::scenario::write::errors_block(
+        "new-error",
+        failure.task.as_deref(),
+        host,
+        &failure.message,
+    )
 }
 
-pub fn describe_bisect(answer: &crate::bisect::Answer) -> String {
+/// With no path of this machine in it.
+pub fn bisect_finding(answer: &Answer) -> String {
     let change = format!("{} {}", if answer.fix { "fixed" } else { "introduced" }, answer.error);
     let mut out = match &answer.commit {
         Some(commit) => format!("{commit} {change}\n"),
@@ -80,7 +112,21 @@ pub fn describe_bisect(answer: &crate::bisect::Answer) -> String {
     }
     for record in &answer.proof {
         let role = if answer.commit.as_ref() == Some(&record.commit) { "commit" } else { "parent" };
-        let _ = writeln!(out, "  {role} {:.9}: {}, in {}", record.commit, record.verdict(), record.dir.display());
+        let _ = writeln!(out, "  {role} {:.9}: {}", record.commit, record.verdict());
     }
-    text::printable(&format!("{out}{} trials in {}", answer.trials, text::duration(answer.seconds)))
+    text::printable(&out)
+}
+
+pub fn describe_bisect(answer: &Answer) -> String {
+    let evidence: String = answer
+        .proof
+        .iter()
+        .map(|record| format!("  evidence {}\n", record.dir.display()))
+        .collect();
+    format!(
+        "{}{evidence}{} trials in {}",
+        bisect_finding(answer),
+        answer.trials,
+        text::duration(answer.seconds)
+    )
 }

@@ -48,9 +48,10 @@ impl Folder {
     /// Follows links, and refuses a path that ends up outside the folder.
     fn resolve(&self, relative: &Path) -> Result<PathBuf> {
         let shown = relative.display();
-        let outside = || Error::Usage(format!("{shown} is outside the scenario's folder; copy it in"));
+        let outside =
+            || Error::Usage(format!("{shown} is outside the scenario's folder; copy it in"));
         let root = self.root.as_ref().ok_or_else(outside)?;
-        if !relative.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+        if !stays_below(relative) {
             return Err(outside());
         }
         let path = root.join(relative).canonicalize().usage(format_args!("read {shown}"))?;
@@ -67,13 +68,16 @@ impl Folder {
         if let Ok(clean) = text::decode(&content, "") {
             content = clean.into_bytes();
         }
-        let name: PathBuf = relative.components().filter(|part| *part != Component::CurDir).collect();
+        let name: PathBuf =
+            relative.components().filter(|part| *part != Component::CurDir).collect();
         if self.read.insert(name.to_string_lossy().into_owned(), content.clone()).is_none() {
             self.bytes += content.len() as u64;
         }
         if self.bytes > MAX_BYTES || self.read.len() > MAX_FILES {
             let mib = MAX_BYTES >> 20;
-            return Err(Error::Usage(format!("the inventory has over {MAX_FILES} files or {mib} MiB")));
+            return Err(Error::Usage(format!(
+                "the inventory has over {MAX_FILES} files or {mib} MiB"
+            )));
         }
         Ok(content)
     }
@@ -86,7 +90,10 @@ impl Folder {
             return Ok(());
         }
         if prefix.components().count() > 16 {
-            return Err(Error::Usage(format!("{} is nested too deep; is it a link to itself?", relative.display())));
+            return Err(Error::Usage(format!(
+                "{} is nested too deep; is it a link to itself?",
+                relative.display()
+            )));
         }
         let doing = format!("read {}", relative.display());
         for entry in path.read_dir().usage(&doing)? {
@@ -104,7 +111,11 @@ impl Folder {
         let mut files = Files::new();
         let sources: Vec<String> = if self.resolve(relative)?.is_dir() {
             self.tree(relative, Path::new(""), &mut files)?;
-            files.iter().filter(|(name, content)| lists_hosts(name, content)).map(|(name, _)| name.clone()).collect()
+            files
+                .iter()
+                .filter(|(name, content)| lists_hosts(name, content))
+                .map(|(name, _)| name.clone())
+                .collect()
         } else {
             let name = relative.file_name().unwrap_or_default().to_string_lossy().into_owned();
             files.insert(name.clone(), self.file(relative)?);
@@ -116,10 +127,15 @@ impl Folder {
             vec![name]
         };
         if sources.is_empty() {
-            return Err(Error::Usage(format!("{path} has no inventory file, such as hosts.ini or hosts.yml")));
+            return Err(Error::Usage(format!(
+                "{path} has no inventory file, such as hosts.ini or hosts.yml"
+            )));
         }
         for (name, content) in &files {
-            if sources.contains(name) || name.starts_with("group_vars/") || name.starts_with("host_vars/") {
+            if sources.contains(name)
+                || name.starts_with("group_vars/")
+                || name.starts_with("host_vars/")
+            {
                 text::decode(content, name)?;
             }
         }
@@ -132,10 +148,18 @@ impl Folder {
 
     /// Adds the files beside the scenario that a command names, as in `-e @vars.yml`.
     pub(super) fn attach(&mut self, args: &[String], inventory: &mut Inventory) -> Result<()> {
-        let at_file = text::regex(r"^(?:-[el]|--[a-z-]+=)?@(.+)$|^--vault-pass(?:word)?-file=(.+)$");
-        let joined = args.windows(2).filter(|pair| pair[0].starts_with("--vault-pass")).map(|pair| pair.join("="));
+        let at_file =
+            text::regex(r"^(?:-[el]|--[a-z-]+=)?@(.+)$|^--vault-pass(?:word)?-file=(.+)$");
+        let joined = args
+            .windows(2)
+            .filter(|pair| pair[0].starts_with("--vault-pass"))
+            .map(|pair| pair.join("="));
         for word in args.iter().cloned().chain(joined) {
-            let Some(name) = at_file.captures(&word).and_then(|found| found.get(1).or(found.get(2))) else { continue };
+            let Some(name) =
+                at_file.captures(&word).and_then(|found| found.get(1).or(found.get(2)))
+            else {
+                continue;
+            };
             let (name, path) = (name.as_str().trim_start_matches("./"), Path::new(name.as_str()));
             inventory.sources.retain(|source| source != name);
             // Any other path is the controller's: in kubespray's tree, or made by a shell step.
@@ -145,6 +169,10 @@ impl Folder {
         }
         Ok(())
     }
+}
+
+pub(super) fn stays_below(relative: &Path) -> bool {
+    relative.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
 }
 
 fn lists_hosts(name: &str, content: &[u8]) -> bool {

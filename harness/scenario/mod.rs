@@ -137,7 +137,9 @@ impl Scenario {
             }
             None if !Path::new(name).exists() => {
                 let hint = text::suggestion(name, Self::built_in_names());
-                Err(Error::Usage(format!("`{name}` is neither a file nor a scenario in `respray list`{hint}")))
+                Err(Error::Usage(format!(
+                    "`{name}` is neither a file nor a scenario in `respray list`{hint}"
+                )))
             }
             _ => Self::load(Path::new(name)),
         }
@@ -151,19 +153,23 @@ impl Scenario {
 
     /// `origin` names the scenario in messages. Without a `folder` it can name no other file.
     pub fn parse(origin: &str, text: &str, folder: Option<&Path>) -> Result<Self> {
-        check::scenario(origin, text, folder).map_err(|mistake| Error::Usage(mistake.render(origin, text)))
+        check::scenario(origin, text, folder)
+            .map_err(|mistake| Error::Usage(mistake.render(origin, text)))
     }
 
     pub fn built_in_names() -> Vec<&'static str> {
-        let mut names: Vec<_> =
-            BUILT_IN.files().filter_map(|file| file.path().to_str()?.strip_suffix(".yml")).collect();
+        let mut names: Vec<_> = BUILT_IN
+            .files()
+            .filter_map(|file| file.path().to_str()?.strip_suffix(".yml"))
+            .collect();
         names.sort_unstable();
         names
     }
 
     /// The scenario files directly in a folder, by name.
     pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
-        let entries = std::fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
+        let entries =
+            std::fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
         let mut paths: Vec<_> = entries
             .usage(format_args!("read {}", folder.display()))?
             .iter()
@@ -184,7 +190,8 @@ impl Scenario {
         if self.errors.contains_key(name) {
             return Ok(());
         }
-        let hint = text::suggestion(name, self.errors.keys().map(String::as_str).chain(["success"]));
+        let hint =
+            text::suggestion(name, self.errors.keys().map(String::as_str).chain(["success"]));
         Err(Error::Usage(format!("{} has no error named `{name}`{hint}", self.name)))
     }
 }

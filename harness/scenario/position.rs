@@ -4,7 +4,9 @@ use std::cell::Cell;
 use std::collections::HashSet;
 use std::fmt;
 
-use serde::de::{self, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor};
+use serde::de::{
+    self, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor,
+};
 
 use crate::text;
 
@@ -37,7 +39,8 @@ impl Mistake {
         } else if message.contains("unknown field") || message.contains("unknown variant") {
             let mut quoted = message.split('`').skip(1).step_by(2);
             let hint = text::suggestion(quoted.next().unwrap_or_default(), quoted);
-            message = message.replace("unknown field", "unknown key").replace("variant", "value") + &hint;
+            message =
+                message.replace("unknown field", "unknown key").replace("variant", "value") + &hint;
         }
         Self { message, position }
     }
@@ -92,7 +95,9 @@ impl Walk<'_> {
     fn arrive<E: de::Error>(self) -> Result<(), E> {
         self.values.set(self.values.get() + 1);
         if self.values.get() > MAX_VALUES {
-            return Err(E::custom(format!("with its aliases expanded this has over {MAX_VALUES} values")));
+            return Err(E::custom(format!(
+                "with its aliases expanded this has over {MAX_VALUES} values"
+            )));
         }
         if self.target.is_some_and(<[_]>::is_empty) { Err(E::custom("here")) } else { Ok(()) }
     }

@@ -1,6 +1,39 @@
-//! Pieces of a scenario file, with any text in them kept as text.
+//! Writing a scenario: its files, and its pieces with any text in them kept as text.
 
+use std::io::Write;
+use std::path::Path;
+
+use super::{Files, inventory};
+use crate::error::{Context, Error, Result};
 use crate::text;
+
+/// Writes files below a folder. If one would land outside it or is there already, writes none.
+pub(crate) fn files(folder: &Path, files: &Files) -> Result<()> {
+    for name in files.keys() {
+        let through_link = Path::new(name)
+            .ancestors()
+            .skip(1)
+            .any(|parent| parent != Path::new("") && folder.join(parent).is_symlink());
+        if !inventory::stays_below(Path::new(name)) || through_link {
+            return Err(Error::Usage(format!("{name} would be written outside its folder")));
+        }
+        if folder.join(name).symlink_metadata().is_ok() {
+            return Err(Error::Usage(format!(
+                "{} is there already, and respray overwrites nothing",
+                folder.join(name).display()
+            )));
+        }
+    }
+    for (name, content) in files {
+        let path = folder.join(name);
+        let write = || {
+            path.parent().map(std::fs::create_dir_all).transpose()?;
+            std::fs::File::create_new(&path)?.write_all(content)
+        };
+        write().usage(format_args!("write {}", path.display()))?;
+    }
+    Ok(())
+}
 
 /// A YAML scalar that reads back as this text under both YAML 1.1 and 1.2.
 pub(crate) fn scalar(value: &str) -> String {
@@ -18,16 +51,28 @@ pub(crate) fn stable_part(message: &str) -> String {
     if let Some(found) = undefined.find_iter(own).last() {
         return found.as_str().to_owned();
     }
-    let changing = text::regex(r#"\n|\S*/\S+|\S*\d+:\d\d\S*|\S*\d{4}\S*|\bline:? \d+|\bcolumn \d+|\b\d[\d.]*m?s\b|\d+(\.\d+){3}\S*"#);
-    let parts = changing.split(own).map(text::fold).filter(|part| part != "non-zero return code" || own.trim() == part);
+    let changing = text::regex(
+        r#"\n|\S*/\S+|\S*\d+:\d\d\S*|\S*\d{4}\S*|\bline:? \d+|\bcolumn \d+|\b\d[\d.]*m?s\b|\d+(\.\d+){3}\S*"#,
+    );
+    let parts = changing
+        .split(own)
+        .map(text::fold)
+        .filter(|part| part != "non-zero return code" || own.trim() == part);
     let longest = parts.min_by_key(|part| std::cmp::Reverse(part.len())).unwrap_or_default();
     longest.chars().take(160).collect::<String>().trim().to_owned()
 }
 
-pub(crate) fn errors_block(name: &str, task: Option<&str>, host: Option<&str>, message: &str) -> String {
+pub(crate) fn errors_block(
+    name: &str,
+    task: Option<&str>,
+    host: Option<&str>,
+    message: &str,
+) -> String {
     let message = Some(stable_part(message)).filter(|part| !part.is_empty());
     let fields = [("task", task), ("host", host), ("message", message.as_deref())];
-    let lines = fields.iter().filter_map(|(key, value)| Some(format!("    {key}: {}\n", scalar((*value)?))));
+    let lines = fields
+        .iter()
+        .filter_map(|(key, value)| Some(format!("    {key}: {}\n", scalar((*value)?))));
     format!("errors:\n  {name}:\n{}", lines.collect::<String>())
 }
 
@@ -38,9 +83,15 @@ mod tests {
     use super::*;
 
     #[rstest]
-    #[case("The error was: 'dict object' has no attribute 'cp2'\n\nThe error appears to be in '/a/b.yml': line 3", "has no attribute 'cp2'")]
+    #[case(
+        "The error was: 'dict object' has no attribute 'cp2'\n\nThe error appears to be in '/a/b.yml': line 3",
+        "has no attribute 'cp2'"
+    )]
     #[case("{{ x }}: 'x' is undefined. 'x' is undefined", "'x' is undefined")]
-    #[case("Could not find or access 'openssl.conf'\nSearched in:\n\t/home/me/files", "Could not find or access 'openssl.conf'")]
+    #[case(
+        "Could not find or access 'openssl.conf'\nSearched in:\n\t/home/me/files",
+        "Could not find or access 'openssl.conf'"
+    )]
     #[case("non-zero return code\n12:01:59 no such node in /etc/x", "no such node in")]
     fn the_stable_part_has_no_path_line_or_time(#[case] message: &str, #[case] expected: &str) {
         assert_eq!(stable_part(message), expected);

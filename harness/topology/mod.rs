@@ -78,7 +78,9 @@ impl Topology {
         topology.refuse_clashes()?;
         topology.fill_addresses();
         let nodes = &topology.nodes;
-        topology.services.retain(|address| !nodes.iter().any(|node| node.addresses.contains(address)));
+        topology
+            .services
+            .retain(|address| !nodes.iter().any(|node| node.addresses.contains(address)));
         Ok(topology)
     }
 
@@ -92,31 +94,50 @@ impl Topology {
             None | Some("ssh" | "smart") => {}
             Some("local") if host.name == "localhost" => return Ok(()),
             Some(other) => {
-                return Err(refuse(format!("nodes are reached by SSH; remove ansible_connection={other}")));
+                return Err(refuse(format!(
+                    "nodes are reached by SSH; remove ansible_connection={other}"
+                )));
             }
         }
         if host.name == crate::scenario::CONTROLLER {
-            return Err(refuse("shell steps use this name for the controller; rename the host".into()));
+            return Err(refuse(
+                "shell steps use this name for the controller; rename the host".into(),
+            ));
         }
         let port = |value: &Option<String>, default: u16| match value {
             None => Ok(default),
-            Some(text) => text.parse().ok().filter(|&port| port != 0).ok_or_else(|| refuse(format!("`{text}` is not a port"))),
+            Some(text) => text
+                .parse()
+                .ok()
+                .filter(|&port| port != 0)
+                .ok_or_else(|| refuse(format!("`{text}` is not a port"))),
         };
         for proxy in [&host.http_proxy, &host.https_proxy].into_iter().flatten() {
-            let (name, port) = proxy_endpoint(proxy).ok_or_else(|| refuse("its proxy is not a URL".into()))?;
+            let (name, port) =
+                proxy_endpoint(proxy).ok_or_else(|| refuse("its proxy is not a URL".into()))?;
             self.add_service(name);
             self.proxy_ports.insert(port);
         }
         if let Some(address) = &host.balancer_address {
             self.add_service(address);
-            self.service_names.extend(host.apiserver_loadbalancer_domain_name.as_ref().map(|name| name.to_lowercase()));
+            self.service_names.extend(
+                host.apiserver_loadbalancer_domain_name.as_ref().map(|name| name.to_lowercase()),
+            );
             self.balancer_ports.insert(port(&host.balancer_port, 6443)?);
         }
 
-        let index = self.nodes.iter().position(|node| node.name == host.name).unwrap_or(self.nodes.len());
+        let index =
+            self.nodes.iter().position(|node| node.name == host.name).unwrap_or(self.nodes.len());
         if index == self.nodes.len() {
-            let (name, mac) = (host.name.clone(), format!("02:00:00:00:{:02x}:{:02x}", index >> 8, index & 255));
-            self.nodes.push(Node { index, hostname: hostname(&name), name, mac, ..Node::default() });
+            let (name, mac) =
+                (host.name.clone(), format!("02:00:00:00:{:02x}:{:02x}", index >> 8, index & 255));
+            self.nodes.push(Node {
+                index,
+                hostname: hostname(&name),
+                name,
+                mac,
+                ..Node::default()
+            });
         }
         let node = &mut self.nodes[index];
         let name = Some(host.name.clone());
@@ -130,18 +151,33 @@ impl Topology {
         ] {
             let Some(value) = value else { continue };
             match value.parse::<IpAddr>() {
-                Ok(address) if address.is_loopback() || address.is_unspecified() || address.is_multicast() || address == GATEWAY => {
+                Ok(address)
+                    if address.is_loopback()
+                        || address.is_unspecified()
+                        || address.is_multicast()
+                        || address == GATEWAY =>
+                {
                     return Err(refuse(format!("{variable} is {value}, which a node cannot have")));
                 }
                 Ok(address) => push_new(&mut node.addresses, address),
-                Err(_) if variable.contains("ip") => return Err(refuse(format!("{variable} `{value}` is not an IP address"))),
-                Err(_) if is_dns_name(value) => push_new(&mut node.names, value.trim_end_matches('.').to_lowercase()),
+                Err(_) if variable.contains("ip") => {
+                    return Err(refuse(format!("{variable} `{value}` is not an IP address")));
+                }
+                Err(_) if is_dns_name(value) => {
+                    push_new(&mut node.names, value.trim_end_matches('.').to_lowercase())
+                }
                 Err(_) if variable == "name" && host.ansible_host.is_some() => {}
-                Err(_) => return Err(refuse(format!("`{value}` is neither a node's address nor a DNS name"))),
+                Err(_) => {
+                    return Err(refuse(format!(
+                        "`{value}` is neither a node's address nor a DNS name"
+                    )));
+                }
             }
         }
         let user = host.user.as_deref().unwrap_or(CONTROLLER_USER);
-        if user.starts_with('-') || !user.chars().all(|c| c.is_ascii_alphanumeric() || "_-.@".contains(c)) {
+        if user.starts_with('-')
+            || !user.chars().all(|c| c.is_ascii_alphanumeric() || "_-.@".contains(c))
+        {
             return Err(refuse(format!("`{user}` is not a user's name")));
         }
         node.users.insert(user.to_owned(), host.password.clone());
@@ -163,10 +199,14 @@ impl Topology {
     fn refuse_clashes(&self) -> Result<()> {
         let mut owners = BTreeMap::new();
         for node in &self.nodes {
-            for place in node.addresses.iter().map(IpAddr::to_string).chain(node.names.iter().cloned()) {
+            for place in
+                node.addresses.iter().map(IpAddr::to_string).chain(node.names.iter().cloned())
+            {
                 if let Some(other) = owners.insert(place.clone(), &node.name) {
                     let name = &node.name;
-                    return Err(Error::Usage(format!("hosts {other} and {name} are both at {place}; each node needs its own address")));
+                    return Err(Error::Usage(format!(
+                        "hosts {other} and {name} are both at {place}; each node needs its own address"
+                    )));
                 }
             }
         }
@@ -175,7 +215,13 @@ impl Topology {
 
     /// In the order of first mention, so that a later step's hosts move no earlier one.
     fn fill_addresses(&mut self) {
-        let taken: BTreeSet<_> = self.nodes.iter().flat_map(|node| &node.addresses).chain(&self.services).copied().collect();
+        let taken: BTreeSet<_> = self
+            .nodes
+            .iter()
+            .flat_map(|node| &node.addresses)
+            .chain(&self.services)
+            .copied()
+            .collect();
         let mut free = (0..=255)
             .flat_map(|net| (10..250).map(move |host| IpAddr::from([10, 250, net, host])))
             .filter(|address| !taken.contains(address));
@@ -207,7 +253,8 @@ fn hostname(name: &str) -> String {
         Ok(_) => format!("ip-{name}"),
         Err(_) => name.split('.').next().unwrap_or(name).to_lowercase(),
     };
-    let clean: String = short.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).take(63).collect();
+    let clean: String =
+        short.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).take(63).collect();
     Some(clean.trim_matches('-')).filter(|clean| !clean.is_empty()).unwrap_or("node").to_owned()
 }
 

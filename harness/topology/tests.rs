@@ -18,11 +18,17 @@ fn plan(hosts: &str) -> Result<Topology> {
 fn a_node_answers_as_its_host_says(#[case] host: &str, #[case] expected: &str) {
     let node = &plan(&format!("[{host}]")).unwrap().nodes[0];
     let addresses: Vec<_> = node.addresses.iter().map(IpAddr::to_string).collect();
-    assert_eq!(format!("{} {} {}", node.hostname, node.names.join(","), addresses.join(",")), expected);
+    assert_eq!(
+        format!("{} {} {}", node.hostname, node.names.join(","), addresses.join(",")),
+        expected
+    );
 }
 
 #[rstest]
-#[case("[{name: a, ip: 10.0.0.1}, {name: b, ansible_host: 10.0.0.1}]", "a and b are both at 10.0.0.1")]
+#[case(
+    "[{name: a, ip: 10.0.0.1}, {name: b, ansible_host: 10.0.0.1}]",
+    "a and b are both at 10.0.0.1"
+)]
 #[case("[{name: a, ip: 10.x.x.1}]", "ip `10.x.x.1` is not an IP address")]
 #[case("[{name: a, ansible_host: 127.0.0.1}]", "which a node cannot have")]
 #[case("[{name: a, ansible_host: 10.0.0.256}]", "neither a node's address nor a DNS name")]

@@ -41,28 +41,34 @@ pub(super) struct Evidence {
 }
 
 pub(super) fn write_json(folder: &Path, name: &str, value: &impl Serialize) -> Result<()> {
-    cache::write_whole(&folder.join(name), &serde_json::to_vec_pretty(value).machine(format_args!("write {name}"))?)
+    cache::write_whole(
+        &folder.join(name),
+        &serde_json::to_vec_pretty(value).machine(format_args!("write {name}"))?,
+    )
 }
 
 impl Evidence {
     pub fn create(run: &Path, trial: &Trial) -> Result<Self> {
         let name = format!("{}@{}", trial.scenario.name, trial.revision.reference);
-        let name: String = name.chars().map(|c| if c.is_alphanumeric() || "@._".contains(c) { c } else { '-' }).take(100).collect();
+        let name: String = name
+            .chars()
+            .map(|c| if c.is_alphanumeric() || "@._".contains(c) { c } else { '-' })
+            .take(100)
+            .collect();
         let create = || {
             std::fs::create_dir_all(run)?;
             let mut folder = run.join(&name);
             for repeat in 2.. {
                 match std::fs::create_dir(&folder) {
-                    Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => folder = run.join(format!("{name}-{repeat}")),
+                    Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => {
+                        folder = run.join(format!("{name}-{repeat}"))
+                    }
                     Err(error) => return Err(error),
- Ok(()) => break,
+                    Ok(()) => break,
                 }
             }
-            for (name, content) in &trial.scenario.files {
-                let path = folder.join("scenario").join(name);
-                path.parent().map(std::fs::create_dir_all).transpose()?;
-                std::fs::write(path, content)?;
-            }
+            crate::scenario::write::files(&folder.join("scenario"), &trial.scenario.files)
+                .map_err(std::io::Error::other)?;
             std::fs::write(folder.join(SCENARIO), &trial.scenario.text)?;
             let details = Details {
                 format: FORMAT,
@@ -70,7 +76,8 @@ impl Evidence {
                 ansible_args: trial.options.ansible_args.clone(),
                 ..Details::default()
             };
-            let (log, events) = (File::create(folder.join(LOG))?, File::create(folder.join(EVENTS))?);
+            let (log, events) =
+                (File::create(folder.join(LOG))?, File::create(folder.join(EVENTS))?);
             std::io::Result::Ok(Self { folder, log, events, started: Instant::now(), details })
         };
         create().machine(format_args!("keep evidence in {}", run.display()))
@@ -86,7 +93,9 @@ impl Evidence {
 
     pub fn result(&mut self, step: Option<usize>, result: TaskResult) -> Result<()> {
         let at = (self.started.elapsed().as_secs_f64() * 100.0).round() / 100.0;
-        let line = serde_json::to_string(&Logged { step, result, at }).expect("a result is plain data") + "\n";
+        let line = serde_json::to_string(&Logged { step, result, at })
+            .expect("a result is plain data")
+            + "\n";
         self.events.write_all(line.as_bytes()).machine("write events.jsonl")
     }
 
@@ -112,7 +121,8 @@ fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
 }
 
 fn folders_in(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let mut paths: Vec<_> =
+        folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     paths.sort();
     paths
 }
@@ -121,20 +131,27 @@ impl Saved {
     pub fn open(folder: &Path) -> Result<Self> {
         let details: Details = read_json(&folder.join(DETAILS))?;
         if details.format > FORMAT {
-            return Err(Error::Usage(format!("{} was written by respray {}; upgrade to read it", folder.display(), details.respray)));
+            return Err(Error::Usage(format!(
+                "{} was written by respray {}; upgrade to read it",
+                folder.display(),
+                details.respray
+            )));
         }
         Ok(Self { folder: folder.to_owned(), record: read_json(&folder.join(RECORD))?, details })
     }
 
     /// The trial in `folder`, or all those directly below it.
     pub fn all_in(folder: &Path) -> Result<Vec<Self>> {
-        let trials = std::iter::once(folder.to_owned()).chain(folders_in(folder)).filter(|path| path.join(RECORD).is_file());
+        let trials = std::iter::once(folder.to_owned())
+            .chain(folders_in(folder))
+            .filter(|path| path.join(RECORD).is_file());
         trials.map(|path| Self::open(&path)).collect()
     }
 
     /// The newest run that finished a trial.
     pub fn latest_run(cache: &Cache) -> Option<PathBuf> {
-        let has_trial = |run: &PathBuf| folders_in(run).iter().any(|trial| trial.join(RECORD).is_file());
+        let has_trial =
+            |run: &PathBuf| folders_in(run).iter().any(|trial| trial.join(RECORD).is_file());
         folders_in(&cache.root().join("runs")).into_iter().rev().find(has_trial)
     }
 
@@ -146,11 +163,18 @@ impl Saved {
     pub fn events(&self) -> Result<Vec<Logged>> {
         let path = self.folder.join(EVENTS);
         let doing = format!("read {}", path.display());
-        std::fs::read_to_string(&path).usage(&doing)?.lines().map(|line| serde_json::from_str(line).usage(&doing)).collect()
+        std::fs::read_to_string(&path)
+            .usage(&doing)?
+            .lines()
+            .map(|line| serde_json::from_str(line).usage(&doing))
+            .collect()
     }
 
     /// Ansible's own output.
     pub fn log(&self) -> Result<String> {
-        Ok(String::from_utf8_lossy(&std::fs::read(self.folder.join(LOG)).usage("read ansible.log")?).into_owned())
+        Ok(String::from_utf8_lossy(
+            &std::fs::read(self.folder.join(LOG)).usage("read ansible.log")?,
+        )
+        .into_owned())
     }
 }

@@ -63,7 +63,8 @@ pub struct Options {
 
 impl Runner {
     pub fn new(cache: Cache, repository: Repository, interrupt: CancellationToken) -> Self {
-        let time = humantime::format_rfc3339_millis(SystemTime::now()).to_string().replace([':', '-'], "");
+        let time =
+            humantime::format_rfc3339_millis(SystemTime::now()).to_string().replace([':', '-'], "");
         let folder = cache.root().join("runs").join(format!("{time}-{}", &lab::unique()[..4]));
         Self { cache, repository, interrupt, folder, engine: tokio::sync::OnceCell::new() }
     }
@@ -86,17 +87,25 @@ impl Runner {
             Err(error) => Err(error),
         };
         match ending {
-            Ok(Ending::Passed { partial }) => (record.outcome, record.partial) = (Outcome::Success, partial),
+            Ok(Ending::Passed { partial }) => {
+                (record.outcome, record.partial) = (Outcome::Success, partial)
+            }
             Ok(Ending::Failed(failures)) => {
                 let preferred = trial.expected.to_string();
                 match verdict::classify(&failures, &trial.scenario.errors, Some(&preferred)) {
                     Ok(name) => (record.outcome, record.error) = (Outcome::KnownError, Some(name)),
-                    Err(nearest) => (record.outcome, record.nearest) = (Outcome::UnknownFailure, nearest),
+                    Err(nearest) => {
+                        (record.outcome, record.nearest) = (Outcome::UnknownFailure, nearest)
+                    }
                 }
-                record.failure = failures.get(record.nearest.as_ref().map_or(0, |nearest| nearest.failure)).cloned();
+                record.failure = failures
+                    .get(record.nearest.as_ref().map_or(0, |nearest| nearest.failure))
+                    .cloned();
                 record.failures = failures;
             }
-            Ok(Ending::Inconclusive(reason)) | Err(Error::Commit(reason)) => record.give_up(Fault::Commit, reason),
+            Ok(Ending::Inconclusive(reason)) | Err(Error::Commit(reason)) => {
+                record.give_up(Fault::Commit, reason)
+            }
             Err(Error::Machine(reason)) => record.give_up(Fault::Machine, reason),
             Err(error) => {
                 let _ = std::fs::remove_dir_all(&record.dir);
@@ -117,20 +126,28 @@ impl Runner {
         Ok(record)
     }
 
-    async fn in_lab(&self, trial: &Trial, evidence: &mut Evidence, progress: &Progress) -> Result<Ending> {
+    async fn in_lab(
+        &self,
+        trial: &Trial,
+        evidence: &mut Evidence,
+        progress: &Progress,
+    ) -> Result<Ending> {
         let id = lab::unique();
         let mut performance = None;
         let work = async {
             let prepared = plan::prepare(self, trial, id.clone(), progress).await?;
-            let performance = performance.insert(Performance::new(self, trial, prepared, evidence, progress));
+            let performance =
+                performance.insert(Performance::new(self, trial, prepared, evidence, progress));
             // Images and toolchains are built once for all trials, so they are not on this one's clock.
             performance.survey().await?;
             let limit = trial.scenario.timeout;
-            tokio::time::timeout(limit, performance.perform())
-                .await
-                .machine(format_args!("finish within the time-out of {}", text::duration(limit.as_secs_f64())))?
+            tokio::time::timeout(limit, performance.perform()).await.machine(format_args!(
+                "finish within the time-out of {}",
+                text::duration(limit.as_secs_f64())
+            ))?
         };
-        let ending = self.interrupt.run_until_cancelled(work).await.unwrap_or(Err(Error::Interrupted));
+        let ending =
+            self.interrupt.run_until_cancelled(work).await.unwrap_or(Err(Error::Interrupted));
         let refused = matches!(ending, Err(Error::Interrupted | Error::Usage(_)));
         if let Some(performance) = performance {
             performance.conclude(!refused, !matches!(ending, Ok(Ending::Passed { .. }))).await;

@@ -12,7 +12,8 @@ use crate::scenario::{CONTROLLER, Os, Scenario, Step, Tier};
 use crate::text;
 
 /// Groups that kubespray makes as it runs, so that an inventory need not have them.
-const MADE_GROUPS: [&str; 5] = ["k8s_cluster", "kube_control_plane", "kube_node", "calico_rr", "no_floating"];
+const MADE_GROUPS: [&str; 5] =
+    ["k8s_cluster", "kube_control_plane", "kube_node", "calico_rr", "no_floating"];
 
 /// A `run` step, bound to its commit.
 pub(super) struct Playbook {
@@ -28,18 +29,30 @@ pub(super) struct Prepared {
     pub blueprint: Blueprint,
 }
 
-pub(super) async fn prepare(runner: &Runner, trial: &Trial, id: String, progress: &Progress) -> Result<Prepared> {
+pub(super) async fn prepare(
+    runner: &Runner,
+    trial: &Trial,
+    id: String,
+    progress: &Progress,
+) -> Result<Prepared> {
     let (scenario, options) = (&trial.scenario, &trial.options);
     if scenario.kubernetes == Tier::Real {
-        return Err(Error::Commit("this respray has no real tier; use `kubernetes: simulated`".into()));
+        return Err(Error::Commit(
+            "this respray has no real tier; use `kubernetes: simulated`".into(),
+        ));
     }
     let mut playbooks: Vec<Playbook> = Vec::new();
     for (index, step) in scenario.all_steps().enumerate() {
         let Some(run) = step.as_run() else { continue };
         let (revision, toolchain) = match options.pins.get(playbooks.len()) {
-            Some((commit, toolchain)) => (runner.repository.resolve(commit).await?, toolchain.clone()),
+            Some((commit, toolchain)) => {
+                (runner.repository.resolve(commit).await?, toolchain.clone())
+            }
             None => {
-                let revision = runner.repository.resolve_step(run.reference.as_deref(), &trial.revision).await?;
+                let revision = runner
+                    .repository
+                    .resolve_step(run.reference.as_deref(), &trial.revision)
+                    .await?;
                 (revision.clone(), runner.repository.toolchain(&revision, scenario.install).await?)
             }
         };
@@ -53,9 +66,13 @@ pub(super) async fn prepare(runner: &Runner, trial: &Trial, id: String, progress
     // One controller serves all steps, and the newer Ansible of an upgrade runs on the older Python.
     let old = playbooks.iter().any(|playbook| playbook.toolchain.os() == Os::Debian11);
     let engine = runner.engine().await?;
-    let controller_image = engine.controller_image(if old { Os::Debian11 } else { Os::Debian12 }, progress).await?;
+    let controller_image =
+        engine.controller_image(if old { Os::Debian11 } else { Os::Debian12 }, progress).await?;
     let node_image = engine.node_image(scenario.os, progress).await?;
-    Ok(Prepared { playbooks, blueprint: Blueprint { id, node_image, controller_image, keep: options.keep } })
+    Ok(Prepared {
+        playbooks,
+        blueprint: Blueprint { id, node_image, controller_image, keep: options.keep },
+    })
 }
 
 /// Refuses a host or group that the scenario names and no inventory has. `surveys` follow its `run` steps.
@@ -65,9 +82,12 @@ pub(super) fn check_names(scenario: &Scenario, surveys: &[Survey]) -> Result<()>
             return Ok(());
         }
         let hint = text::suggestion(name, known.iter().copied());
-        Err(Error::Usage(format!("{place} names `{name}`, which is no {kind} of the inventory{hint}")))
+        Err(Error::Usage(format!(
+            "{place} names `{name}`, which is no {kind} of the inventory{hint}"
+        )))
     };
-    let hosts: BTreeSet<_> = surveys.iter().flat_map(|survey| &survey.hosts).map(|host| host.name.as_str()).collect();
+    let hosts: BTreeSet<_> =
+        surveys.iter().flat_map(|survey| &survey.hosts).map(|host| host.name.as_str()).collect();
     let with = |extra: &[&'static str]| hosts.iter().chain(extra).copied().collect();
     for (run, survey) in scenario.all_steps().filter_map(Step::as_run).zip(surveys) {
         let everyone = survey.everyone.iter().map(String::as_str).collect();
@@ -76,7 +96,10 @@ pub(super) fn check_names(scenario: &Scenario, surveys: &[Survey]) -> Result<()>
     let mut stopped = BTreeSet::new();
     for step in scenario.all_steps() {
         let host = match step {
-            Step::Shell(shell) => require(&shell.host, &with(&[CONTROLLER]), "host", "a shell step").map(|()| &shell.host)?,
+            Step::Shell(shell) => {
+                require(&shell.host, &with(&[CONTROLLER]), "host", "a shell step")
+                    .map(|()| &shell.host)?
+            }
             Step::Stop(host) => require(host, &hosts, "host", "`stop`").map(|()| host)?,
             _ => continue,
         };
@@ -87,9 +110,19 @@ pub(super) fn check_names(scenario: &Scenario, surveys: &[Survey]) -> Result<()>
     }
     for (name, signatures) in &scenario.errors {
         for host in signatures.iter().filter_map(|signature| signature.host.as_ref()) {
-            require(host, &with(&[CONTROLLER, "localhost", "127.0.0.1"]), "host", &format!("the error `{name}`"))?;
+            require(
+                host,
+                &with(&[CONTROLLER, "localhost", "127.0.0.1"]),
+                "host",
+                &format!("the error `{name}`"),
+            )?;
         }
     }
-    let groups = surveys.iter().flat_map(|survey| &survey.groups).map(String::as_str).chain(MADE_GROUPS).collect();
+    let groups = surveys
+        .iter()
+        .flat_map(|survey| &survey.groups)
+        .map(String::as_str)
+        .chain(MADE_GROUPS)
+        .collect();
     scenario.var_groups.iter().try_for_each(|group| require(group, &groups, "group", "`vars`"))
 }

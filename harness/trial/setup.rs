@@ -29,17 +29,32 @@ impl Performance<'_> {
     fn milestones(&self) -> Vec<Milestone> {
         let (scenario, blueprint) = (&self.trial.scenario, &self.blueprint);
         let lab = (&blueprint.node_image, &blueprint.controller_image, payload::version());
-        let mut key = cache::key(&(lab, scenario.install, scenario.kubernetes, self.trial.options.stock));
+        let mut key =
+            cache::key(&(lab, scenario.install, scenario.kubernetes, self.trial.options.stock));
         let mut playbooks = self.playbooks.iter().zip(&self.surveys);
         let (mut milestones, mut nodes) = (Vec::new(), BTreeSet::new());
         for (index, step) in scenario.setup.iter().enumerate() {
             let content = match step {
                 Step::Run(run) => {
-                    let (playbook, survey) = playbooks.next().expect("each run step has a playbook");
+                    let (playbook, survey) =
+                        playbooks.next().expect("each run step has a playbook");
                     nodes.extend(survey.hosts.iter().map(|host| host.name.clone()));
                     // The survey's digest stands for the sources, less the hosts that the step is without.
-                    let files: Vec<_> = playbook.request.files.iter().filter(|(name, _)| !run.inventory.sources.contains(name)).collect();
-                    json!([run.args, run.until, run.sample_vars, playbook.revision.tree, playbook.toolchain, survey.digest, files])
+                    let files: Vec<_> = playbook
+                        .request
+                        .files
+                        .iter()
+                        .filter(|(name, _)| !run.inventory.sources.contains(name))
+                        .collect();
+                    json!([
+                        run.args,
+                        run.until,
+                        run.sample_vars,
+                        playbook.revision.tree,
+                        playbook.toolchain,
+                        survey.digest,
+                        files
+                    ])
                 }
                 Step::Shell(shell) => {
                     nodes.insert(shell.host.clone());
@@ -47,23 +62,36 @@ impl Performance<'_> {
                 }
                 other => json!(other.to_string()),
             };
-            let addresses: Vec<_> = self.topology.nodes.iter().filter(|node| nodes.contains(&node.name)).map(|node| &node.addresses).collect();
+            let addresses: Vec<_> = self
+                .topology
+                .nodes
+                .iter()
+                .filter(|node| nodes.contains(&node.name))
+                .map(|node| &node.addresses)
+                .collect();
             key = cache::key(&(key, content, addresses));
             if step.as_run().is_some() {
-                milestones.push(Milestone { steps: index + 1, key: key.clone(), nodes: nodes.clone() });
+                milestones.push(Milestone {
+                    steps: index + 1,
+                    key: key.clone(),
+                    nodes: nodes.clone(),
+                });
             }
         }
         milestones
     }
 
     pub async fn set_up(&mut self) -> Result<()> {
-        let (store, milestones, fresh) = (Store::open(&self.runner.cache)?, self.milestones(), self.trial.options.fresh);
+        let (store, milestones, fresh) =
+            (Store::open(&self.runner.cache)?, self.milestones(), self.trial.options.fresh);
         let (mut done, mut checkpoint) = (0, None);
         if !fresh && !milestones.is_empty() {
-            self.progress.stage("looking for a checkpoint, or waiting for the trial that builds it");
+            self.progress
+                .stage("looking for a checkpoint, or waiting for the trial that builds it");
             for milestone in milestones.iter().rev() {
                 if let Some(found) = store.claim(&milestone.key).await?.open() {
-                    (done, checkpoint, self.evidence.details.checkpoint) = (milestone.steps, Some(found), true);
+                    (done, checkpoint, self.evidence.details.checkpoint) =
+                        (milestone.steps, Some(found), true);
                     break;
                 }
             }
@@ -90,7 +118,12 @@ impl Performance<'_> {
     }
 
     /// Boots from the state after `done` steps, and performs `setup` up to `end`.
-    async fn resume(&mut self, checkpoint: Option<&Checkpoint>, done: usize, end: usize) -> Result<()> {
+    async fn resume(
+        &mut self,
+        checkpoint: Option<&Checkpoint>,
+        done: usize,
+        end: usize,
+    ) -> Result<()> {
         let (setup, started) = (&self.trial.scenario.setup, Instant::now());
         let verb = if checkpoint.is_some() { "restoring" } else { "booting" };
         self.progress.stage(&format!("{verb} {} nodes", self.topology.nodes.len()));
@@ -111,8 +144,16 @@ impl Performance<'_> {
                 Ending::Inconclusive(reason) => reason,
                 Ending::Failed(failures) => {
                     let failure = &failures[0];
-                    let place = failure.task.iter().zip(&failure.host).map(|(task, host)| format!("`{task}` on {host}: ")).collect::<String>();
-                    format!("it failed: {place}{}", text::shorten(&text::fold(&failure.message), 600))
+                    let place = failure
+                        .task
+                        .iter()
+                        .zip(&failure.host)
+                        .map(|(task, host)| format!("`{task}` on {host}: "))
+                        .collect::<String>();
+                    format!(
+                        "it failed: {place}{}",
+                        text::shorten(&text::fold(&failure.message), 600)
+                    )
                 }
             };
             return Err(Error::Commit(format!("setup step {} ({step}): {why}", index + 1)));

@@ -35,10 +35,28 @@ pub(super) struct Performance<'a> {
 }
 
 impl<'a> Performance<'a> {
-    pub fn new(runner: &'a Runner, trial: &'a Trial, prepared: Prepared, evidence: &'a mut Evidence, progress: &'a Progress) -> Self {
+    pub fn new(
+        runner: &'a Runner,
+        trial: &'a Trial,
+        prepared: Prepared,
+        evidence: &'a mut Evidence,
+        progress: &'a Progress,
+    ) -> Self {
         let Prepared { playbooks, blueprint } = prepared;
         let (surveys, topology, unpacked) = Default::default();
-        Self { runner, trial, evidence, progress, blueprint, playbooks, surveys, topology, lab: None, booted: false, unpacked }
+        Self {
+            runner,
+            trial,
+            evidence,
+            progress,
+            blueprint,
+            playbooks,
+            surveys,
+            topology,
+            lab: None,
+            booted: false,
+            unpacked,
+        }
     }
 
     pub fn lab(&self) -> &Lab<'a> {
@@ -60,8 +78,15 @@ impl<'a> Performance<'a> {
     async fn unpack(&mut self, playbook: usize) -> Result<()> {
         let Playbook { revision, toolchain, .. } = &self.playbooks[playbook];
         if self.unpacked.insert(revision.tree.clone()) {
-            let collection = (self.trial.scenario.install == Install::Collection).then_some(toolchain);
-            self.lab().unpack(&revision.tree, &self.runner.repository.archive(revision).await?, collection).await?;
+            let collection =
+                (self.trial.scenario.install == Install::Collection).then_some(toolchain);
+            self.lab()
+                .unpack(
+                    &revision.tree,
+                    &self.runner.repository.archive(revision).await?,
+                    collection,
+                )
+                .await?;
         }
         Ok(())
     }
@@ -71,21 +96,38 @@ impl<'a> Performance<'a> {
         let (scenario, started) = (&self.trial.scenario, Instant::now());
         self.progress.stage("reading the inventory");
         self.open().await?;
-        let titled = |(index, step): (usize, &Step)| StepDetails { step: self.number(index), title: step.to_string(), ..StepDetails::default() };
+        let titled = |(index, step): (usize, &Step)| StepDetails {
+            step: self.number(index),
+            title: step.to_string(),
+            ..StepDetails::default()
+        };
         self.evidence.details.steps = scenario.all_steps().enumerate().map(titled).collect();
         self.evidence.details.worktree = self.trial.revision.is_edited();
         let mut installed = BTreeMap::new();
         for at in 0..self.playbooks.len() {
-            installed.insert(at, self.lab().require_toolchain(&self.playbooks[at].toolchain, self.progress).await?);
+            installed.insert(
+                at,
+                self.lab().require_toolchain(&self.playbooks[at].toolchain, self.progress).await?,
+            );
             self.unpack(at).await?;
         }
-        let surveys = self.playbooks.iter().map(|playbook| self.lab().survey(&playbook.toolchain, &playbook.request));
+        let surveys = self
+            .playbooks
+            .iter()
+            .map(|playbook| self.lab().survey(&playbook.toolchain, &playbook.request));
         // A look-up in the inventory can wait for ever.
-        let surveys = tokio::time::timeout(scenario.timeout.max(Duration::from_secs(60)), futures_util::future::try_join_all(surveys));
-        self.surveys = surveys.await.map_err(|_| Error::Machine("cannot read the inventory within the time-out".into()))??;
+        let surveys = tokio::time::timeout(
+            scenario.timeout.max(Duration::from_secs(60)),
+            futures_util::future::try_join_all(surveys),
+        );
+        self.surveys = surveys.await.map_err(|_| {
+            Error::Machine("cannot read the inventory within the time-out".into())
+        })??;
         plan::check_names(scenario, &self.surveys)?;
         self.topology = Topology::plan(self.surveys.iter().flat_map(|survey| &survey.hosts))?;
-        for ((playbook, survey), requirements) in self.playbooks.iter_mut().zip(&self.surveys).zip(installed.into_values()) {
+        for ((playbook, survey), requirements) in
+            self.playbooks.iter_mut().zip(&self.surveys).zip(installed.into_values())
+        {
             playbook.request.overrides = survey.overrides.clone();
             let details = &mut self.evidence.details.steps[playbook.index];
             details.commit = Some(playbook.revision.commit.clone());
@@ -115,7 +157,8 @@ impl<'a> Performance<'a> {
     }
 
     pub async fn step(&mut self, index: usize, step: &Step) -> Result<Ending> {
-        let (scenario, number, started) = (&self.trial.scenario, self.number(index), Instant::now());
+        let (scenario, number, started) =
+            (&self.trial.scenario, self.number(index), Instant::now());
         let title = match number {
             Some(number) => format!("step {number}/{}: {step}", scenario.steps.len()),
             None => format!("setup {}/{}: {step}", index + 1, scenario.setup.len()),
@@ -135,13 +178,19 @@ impl<'a> Performance<'a> {
         calls.dedup();
         if !calls.is_empty() {
             calls.truncate(5);
-            return Ok(Ending::Inconclusive(format!("the simulation does not model {}", calls.join("; "))));
+            return Ok(Ending::Inconclusive(format!(
+                "the simulation does not model {}",
+                calls.join("; ")
+            )));
         }
         ending
     }
 
     pub async fn stop(&mut self, host: &str) -> Result<()> {
-        let node = self.topology.node(host).ok_or_else(|| Error::Usage(format!("{host} is no node, so it cannot be stopped")))?;
+        let node = self
+            .topology
+            .node(host)
+            .ok_or_else(|| Error::Usage(format!("{host} is no node, so it cannot be stopped")))?;
         self.lab.as_mut().expect("the lab is open").stop(node).await
     }
 
@@ -158,23 +207,49 @@ impl<'a> Performance<'a> {
         let (step, task, host) = (self.number(index), shell.name.clone(), shell.host.clone());
         let (status, message) = match (output.status, output.stdout.trim()) {
             (0, _) => (Status::Ok, String::new()),
-            (status, "") => (Status::Failed, format!("the script ended with status {status} and printed nothing")),
+            (status, "") => (
+                Status::Failed,
+                format!("the script ended with status {status} and printed nothing"),
+            ),
             (_, printed) => (Status::Failed, printed.to_owned()),
         };
-        let result = TaskResult { task: task.clone(), host: host.clone(), status, message: message.clone(), ..TaskResult::default() };
+        let result = TaskResult {
+            task: task.clone(),
+            host: host.clone(),
+            status,
+            message: message.clone(),
+            ..TaskResult::default()
+        };
         self.evidence.result(step, result)?;
         Ok(match status {
             Status::Ok => Ending::Passed { partial: false },
-            _ => Ending::Failed(vec![Failure { step, task: Some(task), host: Some(host), message, source: None }]),
+            _ => Ending::Failed(vec![Failure {
+                step,
+                task: Some(task),
+                host: Some(host),
+                message,
+                source: None,
+            }]),
         })
     }
 
     async fn play(&mut self, index: usize) -> Result<Ending> {
-        let at = self.playbooks.iter().position(|playbook| playbook.index == index).expect("each run step has a playbook");
+        let at = self
+            .playbooks
+            .iter()
+            .position(|playbook| playbook.index == index)
+            .expect("each run step has a playbook");
         self.unpack(at).await?;
-        let (number, lab, playbook) = (self.number(index), self.lab.as_ref().expect("the lab is open"), &self.playbooks[at]);
+        let (number, lab, playbook) =
+            (self.number(index), self.lab.as_ref().expect("the lab is open"), &self.playbooks[at]);
         let stopped = self.topology.nodes.iter().filter(|node| lab.stopped().contains(&node.name));
-        let stopped = stopped.flat_map(|node| node.addresses.iter().map(ToString::to_string).chain(node.names.clone()).chain([node.name.clone()]));
+        let stopped = stopped.flat_map(|node| {
+            node.addresses
+                .iter()
+                .map(ToString::to_string)
+                .chain(node.names.clone())
+                .chain([node.name.clone()])
+        });
         let mut observer = Observer::new(number, playbook.request.until.clone(), stopped.collect());
         let (evidence, progress) = (&mut *self.evidence, self.progress);
         let mut pending = Vec::new();
@@ -183,16 +258,26 @@ impl<'a> Performance<'a> {
                 return evidence.log(bytes);
             }
             pending.extend_from_slice(bytes);
-            let whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| pending.len() - bytes.len() + end + 1);
+            let whole = bytes
+                .iter()
+                .rposition(|&byte| byte == b'\n')
+                .map_or(0, |end| pending.len() - bytes.len() + end + 1);
             for line in String::from_utf8_lossy(pending.drain(..whole).as_slice()).lines() {
                 let Ok(event) = serde_json::from_str::<Event>(line) else {
-                    return Err(Error::Machine(format!("the controller sent what is no event: {}", text::shorten(line, 300))));
+                    return Err(Error::Machine(format!(
+                        "the controller sent what is no event: {}",
+                        text::shorten(line, 300)
+                    )));
                 };
                 observer.see(&event);
                 match event {
                     Event::Start(versions) => {
                         if !versions.unused_speedups.is_empty() {
-                            progress.stage(&format!("off, as not checked on ansible-core {}: {}", versions.ansible, versions.unused_speedups.join(", ")));
+                            progress.stage(&format!(
+                                "off, as not checked on ansible-core {}: {}",
+                                versions.ansible,
+                                versions.unused_speedups.join(", ")
+                            ));
                         }
                         evidence.details.steps[index].versions = Some(versions);
                     }
@@ -212,7 +297,8 @@ impl<'a> Performance<'a> {
         if let Ending::Failed(failures) = &ending
             && let Some(source) = &failures[0].source
         {
-            self.evidence.details.task_source = self.runner.repository.task_at(&playbook.revision, source).await?;
+            self.evidence.details.task_source =
+                self.runner.repository.task_at(&playbook.revision, source).await?;
         }
         Ok(ending)
     }
@@ -225,7 +311,11 @@ impl<'a> Performance<'a> {
             for (name, text) in lab.logs(failed).await {
                 let _ = std::fs::write(self.evidence.folder().join(name), text);
             }
-            let read = tokio::time::timeout(Duration::from_secs(20), lab.files_read(&self.trial.revision.tree)).await;
+            let read = tokio::time::timeout(
+                Duration::from_secs(20),
+                lab.files_read(&self.trial.revision.tree),
+            )
+            .await;
             self.evidence.details.files_read = read.into_iter().flatten().flatten().collect();
         }
         lab.release();

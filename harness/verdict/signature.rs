@@ -28,24 +28,37 @@ pub struct Nearest {
 pub fn task_matches(wanted: &str, task: &str) -> bool {
     let plain = |name: &str| fold(name.trim().trim_start_matches("kubernetes_sigs.kubespray."));
     let (wanted, task) = (plain(wanted), plain(task));
-    wanted == task || task.split_once(" : ").is_some_and(|(role, name)| !role.contains(' ') && name == wanted)
+    wanted == task
+        || task.split_once(" : ").is_some_and(|(role, name)| !role.contains(' ') && name == wanted)
 }
 
 fn differences(signature: &Signature, failure: &Failure) -> Vec<Difference> {
     let mut found = Vec::new();
-    let mut compare = |field: &str, expected: Option<&str>, actual: Option<&str>, same: &dyn Fn(&str, &str) -> bool| {
-        if let Some(expected) = expected.filter(|expected| !actual.is_some_and(|actual| same(expected, actual))) {
-            found.push(Difference { field: field.into(), expected: expected.into(), found: actual.unwrap_or("none").into() });
+    let mut compare = |field: &str,
+                       expected: Option<&str>,
+                       actual: Option<&str>,
+                       same: &dyn Fn(&str, &str) -> bool| {
+        if let Some(expected) =
+            expected.filter(|expected| !actual.is_some_and(|actual| same(expected, actual)))
+        {
+            found.push(Difference {
+                field: field.into(),
+                expected: expected.into(),
+                found: actual.unwrap_or("none").into(),
+            });
         }
     };
     let message = fold(&failure.message);
     compare("task", signature.task.as_deref(), failure.task.as_deref(), &task_matches);
     compare("host", signature.host.as_deref(), failure.host.as_deref(), &|a, b| a == b);
-    compare("message", signature.message.as_deref(), Some(&message), &|part, whole| whole.contains(&fold(part)));
+    compare("message", signature.message.as_deref(), Some(&message), &|part, whole| {
+        whole.contains(&fold(part))
+    });
     if let Some(regex) = &signature.regex {
         compare("regex", Some(regex.as_str()), Some(&message), &|_, whole| regex.is_match(whole));
     }
-    let (expected, actual) = (signature.step.map(|step| step.to_string()), failure.step.map(|step| step.to_string()));
+    let (expected, actual) =
+        (signature.step.map(|step| step.to_string()), failure.step.map(|step| step.to_string()));
     compare("step", expected.as_deref(), actual.as_deref(), &|a, b| a == b);
     found
 }
@@ -59,13 +72,21 @@ pub fn classify(
     preferred: Option<&str>,
 ) -> Result<String, Option<Nearest>> {
     let ranked = errors.iter().map(|(name, signatures)| {
-        let closest = |failure| signatures.iter().map(|one| differences(one, failure)).min_by_key(Vec::len).unwrap_or_default();
+        let closest = |failure| {
+            signatures
+                .iter()
+                .map(|one| differences(one, failure))
+                .min_by_key(Vec::len)
+                .unwrap_or_default()
+        };
         let all: Vec<_> = failures.iter().map(closest).collect();
         ((all.iter().map(Vec::len).sum::<usize>(), preferred != Some(name)), name, all)
     });
     let (_, name, all) = ranked.min_by_key(|(rank, ..)| *rank).ok_or(None)?;
     match all.into_iter().enumerate().find(|(_, differences)| !differences.is_empty()) {
         None => Ok(name.clone()),
-        Some((failure, differences)) => Err(Some(Nearest { error: name.clone(), failure, differences })),
+        Some((failure, differences)) => {
+            Err(Some(Nearest { error: name.clone(), failure, differences }))
+        }
     }
 }

@@ -11,7 +11,9 @@ const CRASHED: i64 = 250;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Ending {
-    Passed { partial: bool },
+    Passed {
+        partial: bool,
+    },
     /// Never empty.
     Failed(Vec<Failure>),
     Inconclusive(String),
@@ -61,10 +63,17 @@ impl Observer {
 
     fn see_result(&mut self, result: &TaskResult) {
         self.ran_on_node |= result.on_node;
-        if result.status == Status::Unreachable && !result.targets.iter().any(|target| self.stopped.contains(target)) {
-            let (hosts, cause) = (result.targets.join(", "), text::shorten(&text::fold(&result.message), 300));
-            self.doubt(format!("{hosts} was unreachable, and the scenario did not stop it: {cause}"));
-        } else if result.status == Status::Failed || (result.status == Status::Unreachable && !result.ignored) {
+        if result.status == Status::Unreachable
+            && !result.targets.iter().any(|target| self.stopped.contains(target))
+        {
+            let (hosts, cause) =
+                (result.targets.join(", "), text::shorten(&text::fold(&result.message), 300));
+            self.doubt(format!(
+                "{hosts} was unreachable, and the scenario did not stop it: {cause}"
+            ));
+        } else if result.status == Status::Failed
+            || (result.status == Status::Unreachable && !result.ignored)
+        {
             self.failures.push(Failure {
                 step: self.step,
                 task: Some(result.task.clone()),
@@ -93,9 +102,12 @@ impl Observer {
             _ if self.reached && status != 0 => return disagree("it had reached `until`"),
             _ if self.reached => {}
             (Some(recap), _) => {
-                let counted = |name: &&String| ["failures", "unreachable"].iter().any(|key| recap[*name].get(*key) > Some(&0));
+                let counted = |name: &&String| {
+                    ["failures", "unreachable"].iter().any(|key| recap[*name].get(*key) > Some(&0))
+                };
                 let in_recap: BTreeSet<_> = recap.keys().filter(counted).collect();
-                let in_events: BTreeSet<_> = self.failures.iter().filter_map(|failure| failure.host.as_ref()).collect();
+                let in_events: BTreeSet<_> =
+                    self.failures.iter().filter_map(|failure| failure.host.as_ref()).collect();
                 if in_recap != in_events {
                     return disagree("its recap and its events name different failed hosts");
                 }
@@ -113,8 +125,12 @@ impl Observer {
             return Ok(Ending::Failed(self.failures));
         }
         match self.until {
-            Some(task) if !self.reached => Err(format!("the playbook ended without running `{task}`")),
-            None if !self.ran_on_node => Err("no task ran on a node; does the limit or a tag match no play?".into()),
+            Some(task) if !self.reached => {
+                Err(format!("the playbook ended without running `{task}`"))
+            }
+            None if !self.ran_on_node => {
+                Err("no task ran on a node; does the limit or a tag match no play?".into())
+            }
             _ => Ok(Ending::Passed { partial: self.reached }),
         }
     }

@@ -15,7 +15,9 @@ fn ending(script: &str, status: i64, until: Option<&str>) -> String {
             "loaded" | "until" => json!({"event": word}),
             "error" => json!({"event": word, "message": rest}),
             "broken" => json!({"event": word, "reason": rest}),
-            "recap" => json!({"event": word, "hosts": serde_json::Map::from_iter(rest.split_whitespace().map(|host| (host.into(), json!({"failures": 1}))))}),
+            "recap" => {
+                json!({"event": word, "hosts": serde_json::Map::from_iter(rest.split_whitespace().map(|host| (host.into(), json!({"failures": 1}))))})
+            }
             "local" => result("ok"),
             "excused" => result("unreachable"),
             status => result(status),
@@ -24,7 +26,10 @@ fn ending(script: &str, status: i64, until: Option<&str>) -> String {
     }
     match observer.end(status) {
         Ending::Passed { partial } => format!("passed, partial: {partial}"),
-        Ending::Failed(failures) => format!("failed on {:?}", failures.iter().map(|one| one.host.as_deref()).collect::<Vec<_>>()),
+        Ending::Failed(failures) => format!(
+            "failed on {:?}",
+            failures.iter().map(|one| one.host.as_deref()).collect::<Vec<_>>()
+        ),
         Ending::Inconclusive(reason) => format!("inconclusive: {reason}"),
     }
 }
@@ -73,11 +78,29 @@ fn a_step_with_until_ends(#[case] script: &str, #[case] expected: &str) {
 #[case("{task: Write, message: cp3, step: 2}", "differs in message step")]
 #[case("{message: 'no cp.'}", "differs in message")]
 fn a_failure_is_classified(#[case] signature: &str, #[case] expected: &str) {
-    let text = format!("inventory: a\nsteps: [run: a.yml, run: b.yml]\nerrors:\n  far: {{task: x, host: x, message: x}}\n  e: {signature}");
-    let failure = Failure { step: Some(1), task: Some("node : Write".into()), host: Some("a".into()), message: "has no\n cp2".into(), source: None };
-    let found = match classify(&[failure], &Scenario::parse("s", &text, None).unwrap().errors, None) {
+    let text = format!(
+        "inventory: a\nsteps: [run: a.yml, run: b.yml]\nerrors:\n  far: {{task: x, host: x, message: x}}\n  e: {signature}"
+    );
+    let failure = Failure {
+        step: Some(1),
+        task: Some("node : Write".into()),
+        host: Some("a".into()),
+        message: "has no\n cp2".into(),
+        source: None,
+    };
+    let found = match classify(&[failure], &Scenario::parse("s", &text, None).unwrap().errors, None)
+    {
         Ok(name) => name,
-        Err(nearest) => format!("differs in {}", nearest.unwrap().differences.iter().map(|one| one.field.as_str()).collect::<Vec<_>>().join(" ")),
+        Err(nearest) => format!(
+            "differs in {}",
+            nearest
+                .unwrap()
+                .differences
+                .iter()
+                .map(|one| one.field.as_str())
+                .collect::<Vec<_>>()
+                .join(" ")
+        ),
     };
     assert_eq!(found, expected);
 }

@@ -10,27 +10,46 @@ use crate::support::{Bench, ONE, TWO, finish};
 use crate::{Test, tests};
 
 pub fn all() -> Vec<Test> {
-    tests![it_holds_every_change_and_a_week_does_not_age_it, its_key_is_what_setup_sees, two_processes_build_it_once, an_upgrade_starts_from_the_release_before]
+    tests![
+        it_holds_every_change_and_a_week_does_not_age_it,
+        its_key_is_what_setup_sees,
+        two_processes_build_it_once,
+        an_upgrade_starts_from_the_release_before
+    ]
 }
 
 fn age_by_a_week(checkpoint: &Path) {
     const WEEK: u64 = 7 * 24 * 3600;
     let manifest = checkpoint.join("manifest.json");
-    let mut digests: BTreeMap<String, String> = serde_json::from_slice(&std::fs::read(&manifest).unwrap()).unwrap();
-    for part in checkpoint.read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|path| *path != manifest) {
+    let mut digests: BTreeMap<String, String> =
+        serde_json::from_slice(&std::fs::read(&manifest).unwrap()).unwrap();
+    for part in checkpoint
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| *path != manifest)
+    {
         let (old, mut new) = (std::fs::read(&part).unwrap(), tar::Builder::new(Vec::new()));
         for entry in tar::Archive::new(old.as_slice()).entries().unwrap() {
             let mut entry = entry.unwrap();
-            let (mut header, path, mut content) = (entry.header().clone(), entry.path().unwrap().into_owned(), Vec::new());
+            let (mut header, path, mut content) =
+                (entry.header().clone(), entry.path().unwrap().into_owned(), Vec::new());
             entry.read_to_end(&mut content).unwrap();
             header.set_mtime(header.mtime().unwrap().saturating_sub(WEEK));
             if path.ends_with("saved-at") {
-                content = format!("{}\n", String::from_utf8(content).unwrap().trim().parse::<u64>().unwrap() - WEEK).into_bytes();
+                content = format!(
+                    "{}\n",
+                    String::from_utf8(content).unwrap().trim().parse::<u64>().unwrap() - WEEK
+                )
+                .into_bytes();
             }
             new.append_data(&mut header, path, content.as_slice()).unwrap();
         }
         let new = new.into_inner().unwrap();
-        *digests.values_mut().find(|digest| **digest == hex::encode(Sha256::digest(&old))).unwrap() = hex::encode(Sha256::digest(&new));
+        *digests
+            .values_mut()
+            .find(|digest| **digest == hex::encode(Sha256::digest(&old)))
+            .unwrap() = hex::encode(Sha256::digest(&new));
         std::fs::write(part, new).unwrap();
     }
     std::fs::write(manifest, serde_json::to_vec(&digests).unwrap()).unwrap();
@@ -55,14 +74,20 @@ steps:
 "#
     ));
     assert_eq!(bench.run("").succeeds()["checkpoint"], false);
-    age_by_a_week(&bench.path("cache/checkpoints").read_dir().unwrap().next().unwrap().unwrap().path());
+    age_by_a_week(
+        &bench.path("cache/checkpoints").read_dir().unwrap().next().unwrap().unwrap().path(),
+    );
     assert_eq!(bench.run("").gives(0, "success", "from a checkpoint")["checkpoint"], true);
 }
 
 fn its_key_is_what_setup_sees() {
     let rest = "steps: [run: cached.yml]\nerrors: {e: {task: Need facts}}\n";
     let bench = Bench::new(&format!("{ONE}setup: [run: mark.yml]\n{rest}"));
-    let used = |options: &str| bench.respray(&format!("run s.yml --json --expect e {options}")).gives(0, "known-error", "")["checkpoint"] == true;
+    let used = |options: &str| {
+        bench.respray(&format!("run s.yml --json --expect e {options}")).gives(0, "known-error", "")
+            ["checkpoint"]
+            == true
+    };
     assert!(!used("--ref v1"));
     assert!(!used("--ref v1 --fresh"));
 
@@ -73,12 +98,16 @@ fn its_key_is_what_setup_sees() {
 
     bench.write("repo/README", "another tree");
     assert!(!used("--worktree"));
-    bench.write("s.yml", &format!("{ONE}vars: {{all: {{mark: other}}}}\nsetup: [run: mark.yml]\n{rest}"));
+    bench.write(
+        "s.yml",
+        &format!("{ONE}vars: {{all: {{mark: other}}}}\nsetup: [run: mark.yml]\n{rest}"),
+    );
     assert!(!used("--ref v1"));
 }
 
 fn two_processes_build_it_once() {
-    let bench = Bench::new(&format!("{ONE}setup: [run: mark.yml -e seconds=3]\nsteps: [run: facts.yml]"));
+    let bench =
+        Bench::new(&format!("{ONE}setup: [run: mark.yml -e seconds=3]\nsteps: [run: facts.yml]"));
     let children = [(); 2].map(|()| bench.command("run s.yml --json --ref v1").spawn().unwrap());
     let mut used = children.map(|child| finish(child).succeeds()["checkpoint"] == true);
     used.sort_unstable();

@@ -4,7 +4,9 @@ use crate::Test;
 use crate::support::Bench;
 
 pub fn all() -> Vec<Test> {
-    let test = |version: &'static str| -> Test { (format!("ansible_core_{version}"), Box::new(move || compare(version))) };
+    let test = |version: &'static str| -> Test {
+        (format!("ansible_core_{version}"), Box::new(move || compare(version)))
+    };
     ["2.12.5", "2.14.18", "2.15.13", "2.16.14", "2.17.14", "2.18.6"].map(test).into()
 }
 
@@ -13,5 +15,9 @@ fn compare(version: &str) {
     bench.write("repo/requirements.txt", &format!("ansible-core=={version}\n"));
     bench.commit("pinned");
     let ran = bench.respray("compare s.yml --ref pinned");
-    assert!(!ran.ends(0, "failure text and recap: known-error told").said.contains("off, as not checked"));
+    assert!(
+        !ran.ends(0, "failure text and recap: known-error told")
+            .said
+            .contains("off, as not checked")
+    );
 }

@@ -6,18 +6,45 @@ use crate::{Test, tests};
 /// A scenario, and what respray says before any node starts.
 const REFUSED: &[(&str, &str, &str)] = &[
     ("unparsable", "inventory: \"[all\\na\"\nsteps: [run: mark.yml]", "hosts"),
-    ("unknown_without", "inventory: worker1\nsteps: [{run: mark.yml, without: [worker]}]", "did you mean `worker1`?"),
-    ("unknown_group", "inventory: \"[web]\\na\"\nvars: {webs: {x: 1}}\nsteps: [run: mark.yml]", "did you mean `web`?"),
-    ("unknown_flag", "inventory: a\nsteps: [run: mark.yml --limt a]", "unrecognized arguments: --limt"),
+    (
+        "unknown_without",
+        "inventory: worker1\nsteps: [{run: mark.yml, without: [worker]}]",
+        "did you mean `worker1`?",
+    ),
+    (
+        "unknown_group",
+        "inventory: \"[web]\\na\"\nvars: {webs: {x: 1}}\nsteps: [run: mark.yml]",
+        "did you mean `web`?",
+    ),
+    (
+        "unknown_flag",
+        "inventory: a\nsteps: [run: mark.yml --limt a]",
+        "unrecognized arguments: --limt",
+    ),
     ("too_many_hosts", "inventory: node[1:100000]\nsteps: [run: mark.yml]", "more than 100 hosts"),
-    ("local_connection", "inventory: a ansible_connection=local\nsteps: [run: mark.yml]", "remove ansible_connection=local"),
-    ("vault", "inventory: a\nvars:\n  all:\n    key: !vault |\n      $ANSIBLE_VAULT;1.1;AES256\n      3132\nsteps: [run: mark.yml]", "key of host a is encrypted"),
+    (
+        "local_connection",
+        "inventory: a ansible_connection=local\nsteps: [run: mark.yml]",
+        "remove ansible_connection=local",
+    ),
+    (
+        "vault",
+        "inventory: a\nvars:\n  all:\n    key: !vault |\n      $ANSIBLE_VAULT;1.1;AES256\n      3132\nsteps: [run: mark.yml]",
+        "key of host a is encrypted",
+    ),
 ];
 
 pub fn all() -> Vec<Test> {
-    let mut all = tests![every_host_answers_as_described, variables_win_over_the_sample, a_folder_with_reporters_flags, a_proxy_carries_downloads, other_systems_boot];
+    let mut all = tests![
+        every_host_answers_as_described,
+        variables_win_over_the_sample,
+        a_folder_with_reporters_flags,
+        a_proxy_carries_downloads,
+        other_systems_boot
+    ];
     for &(name, scenario, saying) in REFUSED {
-        let refused = move || assert!(!Bench::new(scenario).run("").ends(2, saying).said.contains("booting"));
+        let refused =
+            move || assert!(!Bench::new(scenario).run("").ends(2, saying).said.contains("booting"));
         all.push((format!("refuses_{name}"), Box::new(refused)));
     }
     all
@@ -63,7 +90,10 @@ fn a_folder_with_reporters_flags() {
          - {host: controller, shell: 'test -e hosts.ini; ssh deploy@n1 true'}",
     );
     bench.write("my cluster/hosts.ini", "\u{feff}[web]  \r\nn[1:2]\r\n");
-    bench.write("my cluster/group_vars/web.yml", "claims: [user.stdout == 'root', from_sample is undefined, own == 'größe']");
+    bench.write(
+        "my cluster/group_vars/web.yml",
+        "claims: [user.stdout == 'root', from_sample is undefined, own == 'größe']",
+    );
     bench.write("my cluster/host_vars/n1.yml", "\u{feff}own: größe\r\n");
     bench.write("retry", "n1\n");
     bench.run("").succeeds();
@@ -77,12 +107,18 @@ fn a_proxy_carries_downloads() {
     ))
     .run("");
     ran.succeeds();
-    assert_eq!(ran.evidence("downloads.log"), ["proxy", "proxy", "direct"].map(|route| format!("10.0.0.1 {route} {url}\n")).concat());
+    assert_eq!(
+        ran.evidence("downloads.log"),
+        ["proxy", "proxy", "direct"].map(|route| format!("10.0.0.1 {route} {url}\n")).concat()
+    );
 }
 
 fn other_systems_boot() {
     for version in [11, 13] {
-        let check = format!("{{host: a, shell: 'apt-get update; grep ^{version} /etc/debian_version'}}");
-        Bench::new(&format!("{ONE}os: debian-{version}\nsteps: [run: mark.yml, {check}]")).run("").succeeds();
+        let check =
+            format!("{{host: a, shell: 'apt-get update; grep ^{version} /etc/debian_version'}}");
+        Bench::new(&format!("{ONE}os: debian-{version}\nsteps: [run: mark.yml, {check}]"))
+            .run("")
+            .succeeds();
     }
 }

@@ -22,8 +22,12 @@ fn the_host_is_out_of_reach() {
     let listener = TcpListener::bind("0.0.0.0:0").unwrap();
     let port = listener.local_addr().unwrap().port();
     let own = output(Command::new("hostname").arg("-I"));
-    let script = format!("for at in 127.0.0.1 169.254.0.1 {own}; do if nc=$(timeout 3 bash -c \"</dev/tcp/$at/{port}\"); then exit 1; fi; done");
-    let steps = ["a", "controller"].map(|host| format!("  - {{host: {host}, shell: '{script}'}}\n")).concat();
+    let script = format!(
+        "for at in 127.0.0.1 169.254.0.1 {own}; do if nc=$(timeout 3 bash -c \"</dev/tcp/$at/{port}\"); then exit 1; fi; done"
+    );
+    let steps = ["a", "controller"]
+        .map(|host| format!("  - {{host: {host}, shell: '{script}'}}\n"))
+        .concat();
     Bench::new(&format!("{ONE}steps:\n  - run: mark.yml\n{steps}")).run("").succeeds();
     listener.set_nonblocking(true).unwrap();
     assert_eq!(listener.accept().unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
@@ -32,16 +36,37 @@ fn the_host_is_out_of_reach() {
 fn the_hosts_kernel_is_unchanged() {
     let state = || {
         let read = |path: &str| std::fs::read_to_string(path).unwrap();
-        let columns = |path, count| read(path).lines().map(|line| line.split_whitespace().take(count).collect::<Vec<_>>().join(" ")).collect::<Vec<_>>();
+        let columns = |path, count| {
+            read(path)
+                .lines()
+                .map(|line| line.split_whitespace().take(count).collect::<Vec<_>>().join(" "))
+                .collect::<Vec<_>>()
+        };
         // Other tests' containers come and go meanwhile.
-        let mounts: Vec<_> = columns("/proc/mounts", 4).into_iter().filter(|mount| !mount.contains("docker")).collect();
-        let sysctls = ["kernel/panic", "vm/overcommit_memory", "vm/swappiness", "fs/file-max", "kernel/hostname"];
-        (columns("/proc/swaps", 3), columns("/proc/cgroups", 2), mounts, sysctls.map(|name| read(&format!("/proc/sys/{name}"))))
+        let mounts: Vec<_> = columns("/proc/mounts", 4)
+            .into_iter()
+            .filter(|mount| !mount.contains("docker"))
+            .collect();
+        let sysctls = [
+            "kernel/panic",
+            "vm/overcommit_memory",
+            "vm/swappiness",
+            "fs/file-max",
+            "kernel/hostname",
+        ];
+        (
+            columns("/proc/swaps", 3),
+            columns("/proc/cgroups", 2),
+            mounts,
+            sysctls.map(|name| read(&format!("/proc/sys/{name}"))),
+        )
     };
     let before = state();
     let script = "swapoff -a; modprobe br_netfilter; sysctl -w kernel.panic=17 vm.overcommit_memory=1 vm.swappiness=3; \
                   sysctl -n kernel.panic | grep 17; lsmod | grep br_netfilter; hostnamectl set-hostname other";
-    Bench::new(&format!("{ONE}steps: [run: mark.yml, {{host: a, shell: '{script}'}}]")).run("").succeeds();
+    Bench::new(&format!("{ONE}steps: [run: mark.yml, {{host: a, shell: '{script}'}}]"))
+        .run("")
+        .succeeds();
     assert_eq!(state(), before);
 }
 
@@ -63,7 +88,10 @@ steps: [run: mark.yml]
 "#
     ));
     let ran = bench.respray("run s.yml --ref v1");
-    assert!(!ran.ends(1, "]0;title").said.contains(['\x1b', '\x07']) && !ran.said.contains("host's secret"));
+    assert!(
+        !ran.ends(1, "]0;title").said.contains(['\x1b', '\x07'])
+            && !ran.said.contains("host's secret")
+    );
 
     bench.write("s.yml", "inventory: {path: script}\nsteps: [run: mark.yml]");
     bench.write("script", &format!("#!/bin/sh\ntouch {place}/script\n"));
@@ -78,7 +106,10 @@ fn facts_never_reach_the_next_trial() {
     bench.run("").succeeds();
     bench.write("s.yml", &format!("{ONE}steps: [run: cached.yml]\n{cold}"));
     bench.run("").gives(0, "known-error", "");
-    bench.write("s.yml", &format!("{ONE}setup: [run: facts.yml, forget: facts]\nsteps: [run: cached.yml]\n{cold}"));
+    bench.write(
+        "s.yml",
+        &format!("{ONE}setup: [run: facts.yml, forget: facts]\nsteps: [run: cached.yml]\n{cold}"),
+    );
     bench.run("").gives(0, "known-error", "");
 }
 

@@ -34,13 +34,17 @@ fn main() -> std::process::ExitCode {
     let trial = |module: &str, (name, test): Test| {
         let needs_kubespray = name.starts_with("kubespray");
         Trial::ignorable_test(format!("{module}::{name}"), move || {
-            match suite::docker().and_then(|()| if needs_kubespray { suite::kubespray() } else { Ok(()) }) {
+            match suite::docker()
+                .and_then(|()| if needs_kubespray { suite::kubespray() } else { Ok(()) })
+            {
                 Ok(()) => test(),
                 Err(why) => return suite::not_run(&why),
             }
             Ok(Completion::Completed)
         })
     };
-    let trials = modules.into_iter().flat_map(|(module, tests)| tests.into_iter().map(move |test| trial(module, test)));
+    let trials = modules
+        .into_iter()
+        .flat_map(|(module, tests)| tests.into_iter().map(move |test| trial(module, test)));
     suite::run(trials.collect(), suite::docker)
 }

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 /// Two nodes in `k8s_cluster`.
-pub const TWO: &str = "inventory: |\n  [k8s_cluster]\n  a ansible_host=10.0.0.1\n  b ansible_host=10.0.0.2\n";
+pub const TWO: &str =
+    "inventory: |\n  [k8s_cluster]\n  a ansible_host=10.0.0.1\n  b ansible_host=10.0.0.2\n";
 pub const ONE: &str = "inventory: |\n  [k8s_cluster]\n  a ansible_host=10.0.0.1\n";
 
 pub struct Bench {
@@ -25,9 +26,12 @@ pub struct Ran {
 impl Bench {
     /// The repository has one commit, tagged `v1`.
     pub fn new(scenario: &str) -> Self {
-        let bench = Self { folder: tempfile::Builder::new().prefix("with späce ").tempdir().unwrap() };
+        let bench =
+            Self { folder: tempfile::Builder::new().prefix("with späce ").tempdir().unwrap() };
         bench.write("s.yml", scenario);
-        output(Command::new("cp").arg("-r").arg("tests/fixtures/playbooks").arg(bench.path("repo")));
+        output(
+            Command::new("cp").arg("-r").arg("tests/fixtures/playbooks").arg(bench.path("repo")),
+        );
         bench.git(&["init", "--quiet", "--initial-branch=master"]);
         bench.commit("v1");
         bench
@@ -44,7 +48,12 @@ impl Bench {
 
     pub fn git(&self, args: &[&str]) -> String {
         let mut git = Command::new("git");
-        git.arg("-C").arg(self.path("repo")).args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
+        git.arg("-C").arg(self.path("repo")).args([
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@example.com",
+        ]);
         // A toolchain is kept by the date of its requirements, so all tests share one.
         output(git.args(args).env("GIT_COMMITTER_DATE", "2026-01-01T00:00:00Z"))
     }
@@ -61,7 +70,9 @@ impl Bench {
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_respray"));
         command.args(shlex::split(line).unwrap()).current_dir(self.folder.path());
-        command.env("RESPRAY_KUBESPRAY", self.path("repo")).env("RESPRAY_CACHE", self.path("cache"));
+        command
+            .env("RESPRAY_KUBESPRAY", self.path("repo"))
+            .env("RESPRAY_CACHE", self.path("cache"));
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
@@ -76,7 +87,9 @@ impl Bench {
 
     /// The ids of this bench's containers, or of those for one host.
     pub fn containers(&self, host: Option<&str>) -> Vec<String> {
-        let Ok(id) = std::fs::read_to_string(self.path("cache/locks/cache-id")) else { return Vec::new() };
+        let Ok(id) = std::fs::read_to_string(self.path("cache/locks/cache-id")) else {
+            return Vec::new();
+        };
         let mut docker = Command::new("docker");
         docker.args(["ps", "--all", "--quiet", &format!("--filter=label=respray.cache={id}")]);
         docker.args(host.map(|host| format!("--filter=label=respray.host={host}")));
@@ -86,7 +99,14 @@ impl Bench {
     /// Starts a run of mark.yml, and returns once it has left its mark on node `a`.
     pub fn start_until_marked(&self) -> Child {
         let mut child = self.command("run s.yml --json --ref v1").spawn().unwrap();
-        let marked = |id: &String| Command::new("docker").args(["exec", id, "test", "-e", "/tmp/mark"]).output().unwrap().status.success();
+        let marked = |id: &String| {
+            Command::new("docker")
+                .args(["exec", id, "test", "-e", "/tmp/mark"])
+                .output()
+                .unwrap()
+                .status
+                .success()
+        };
         let deadline = Instant::now() + Duration::from_secs(900);
         while !self.containers(Some("a")).iter().any(marked) {
             if child.try_wait().unwrap().is_some() || Instant::now() > deadline {
@@ -107,7 +127,8 @@ pub fn output(command: &mut Command) -> String {
 
 pub fn finish(child: Child) -> Ran {
     let output = child.wait_with_output().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     let json = stdout.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
     Ran { status: output.status.code().unwrap_or(-1), json, said: stdout + &stderr }
 }
@@ -115,7 +136,12 @@ pub fn finish(child: Child) -> Ran {
 impl Ran {
     #[track_caller]
     pub fn ends(&self, status: i32, saying: &str) -> &Self {
-        assert!(self.status == status && self.said.contains(saying), "status {}:\n{}", self.status, self.said);
+        assert!(
+            self.status == status && self.said.contains(saying),
+            "status {}:\n{}",
+            self.status,
+            self.said
+        );
         self
     }
 
@@ -132,6 +158,7 @@ impl Ran {
     }
 
     pub fn evidence(&self, name: &str) -> String {
-        std::fs::read_to_string(Path::new(self.json[0]["dir"].as_str().unwrap()).join(name)).unwrap()
+        std::fs::read_to_string(Path::new(self.json[0]["dir"].as_str().unwrap()).join(name))
+            .unwrap()
     }
 }

@@ -10,24 +10,120 @@ const KNOWN: &str = "errors:\n  fire: {task: Break, message: on fire}\nexpect:\n
 
 /// A scenario of one node; then the exit status, the outcome and a part of the output.
 const CASES: &[(&str, &str, i32, &str, &str)] = &[
-    ("wrong_task", "BREAKS errors: {fire: {task: Brake, message: on fire}}\nexpect: {v1: fire}", 1, "unknown-failure", "in task: expected `Brake`, found `Break`"),
-    ("wrong_host", "BREAKS errors: {fire: {task: Break, host: localhost}}\nexpect: {v1: fire}", 1, "unknown-failure", "in host: expected `localhost`, found `a`"),
-    ("wrong_message", "BREAKS errors: {fire: {task: Break, message: flood}}\nexpect: {v1: fire}", 1, "unknown-failure", "in message: expected `flood`"),
-    ("unknown_failure_gives_a_block_to_paste", "BREAKS ", 1, "unknown-failure", "    task: Break\n    host: a\n    message: the disk is on fire"),
-    ("rescued_and_ignored_are_no_reproduction", "steps: [run: softened.yml]\nKNOWN", 1, "success", "but expected fire"),
-    ("failing_setup", "setup: [run: mark.yml -e 'complaint=\"on fire\"']\nBREAKS KNOWN", 3, "inconclusive", "setup step 1"),
-    ("limit_matches_no_host", "steps: [run: mark.yml --limit=nobody]\nerrors: {e: {message: no hosts}}", 3, "inconclusive", "no hosts to target"),
-    ("limit_matches_no_play", "steps: [run: mark.yml --limit=localhost]", 3, "inconclusive", "no task ran on a node"),
-    ("time_out", "timeout: 15s\nsteps: [run: mark.yml -e 'seconds=600 complaint=\"on fire\"']\nKNOWN", 3, "inconclusive", "time-out of 15s"),
+    (
+        "wrong_task",
+        "BREAKS errors: {fire: {task: Brake, message: on fire}}\nexpect: {v1: fire}",
+        1,
+        "unknown-failure",
+        "in task: expected `Brake`, found `Break`",
+    ),
+    (
+        "wrong_host",
+        "BREAKS errors: {fire: {task: Break, host: localhost}}\nexpect: {v1: fire}",
+        1,
+        "unknown-failure",
+        "in host: expected `localhost`, found `a`",
+    ),
+    (
+        "wrong_message",
+        "BREAKS errors: {fire: {task: Break, message: flood}}\nexpect: {v1: fire}",
+        1,
+        "unknown-failure",
+        "in message: expected `flood`",
+    ),
+    (
+        "unknown_failure_gives_a_block_to_paste",
+        "BREAKS ",
+        1,
+        "unknown-failure",
+        "    task: Break\n    host: a\n    message: the disk is on fire",
+    ),
+    (
+        "rescued_and_ignored_are_no_reproduction",
+        "steps: [run: softened.yml]\nKNOWN",
+        1,
+        "success",
+        "but expected fire",
+    ),
+    (
+        "failing_setup",
+        "setup: [run: mark.yml -e 'complaint=\"on fire\"']\nBREAKS KNOWN",
+        3,
+        "inconclusive",
+        "setup step 1",
+    ),
+    (
+        "limit_matches_no_host",
+        "steps: [run: mark.yml --limit=nobody]\nerrors: {e: {message: no hosts}}",
+        3,
+        "inconclusive",
+        "no hosts to target",
+    ),
+    (
+        "limit_matches_no_play",
+        "steps: [run: mark.yml --limit=localhost]",
+        3,
+        "inconclusive",
+        "no task ran on a node",
+    ),
+    (
+        "time_out",
+        "timeout: 15s\nsteps: [run: mark.yml -e 'seconds=600 complaint=\"on fire\"']\nKNOWN",
+        3,
+        "inconclusive",
+        "time-out of 15s",
+    ),
     ("prompt", "steps: [run: prompt.yml]", 3, "inconclusive", "nobody can answer"),
     ("missing_playbook", "steps: [run: absent.yml]", 3, "inconclusive", "could not be found"),
-    ("playbook_error_has_no_task", "steps: [run: missing-role.yml]\nerrors: {e: {message: \"role 'absent' was not found\"}}\nexpect: {v1: e}", 0, "known-error", r#""task":null"#),
-    ("until_ends_the_step", "steps: [{run: mark.yml -e complaint=x, until: Leave a mark}]", 0, "success", r#""partial":true"#),
-    ("until_never_runs", "steps: [{run: mark.yml, until: Break}]", 3, "inconclusive", "without running `Break`"),
-    ("shell_failure_is_a_known_error", "steps: [run: mark.yml, {name: Look, host: a, shell: 'cat /tmp/mark; false'}]\nerrors: {e: {task: Look, message: marked, step: 2}}\nexpect: {v1: e}", 0, "known-error", ""),
-    ("unmodelled_download", "steps: [run: mark.yml, {host: a, shell: 'curl -s https://example.com/x'}]", 3, "inconclusive", "download of https://example.com/x"),
-    ("unmodelled_call", "steps: [run: mark.yml, {host: a, shell: 'curl -so k https://dl.k8s.io/release/v1.30.0/bin/linux/amd64/kubectl; chmod +x k; ./k top pod || true'}]", 3, "inconclusive", "`kubectl top pod` (on a)"),
-    ("stopped_host_is_a_failure", "steps: [stop: a, run: mark.yml]\nerrors: {e: {task: Leave a mark, message: via ssh}}\nexpect: {v1: e}", 0, "known-error", ""),
+    (
+        "playbook_error_has_no_task",
+        "steps: [run: missing-role.yml]\nerrors: {e: {message: \"role 'absent' was not found\"}}\nexpect: {v1: e}",
+        0,
+        "known-error",
+        r#""task":null"#,
+    ),
+    (
+        "until_ends_the_step",
+        "steps: [{run: mark.yml -e complaint=x, until: Leave a mark}]",
+        0,
+        "success",
+        r#""partial":true"#,
+    ),
+    (
+        "until_never_runs",
+        "steps: [{run: mark.yml, until: Break}]",
+        3,
+        "inconclusive",
+        "without running `Break`",
+    ),
+    (
+        "shell_failure_is_a_known_error",
+        "steps: [run: mark.yml, {name: Look, host: a, shell: 'cat /tmp/mark; false'}]\nerrors: {e: {task: Look, message: marked, step: 2}}\nexpect: {v1: e}",
+        0,
+        "known-error",
+        "",
+    ),
+    (
+        "unmodelled_download",
+        "steps: [run: mark.yml, {host: a, shell: 'curl -s https://example.com/x'}]",
+        3,
+        "inconclusive",
+        "download of https://example.com/x",
+    ),
+    (
+        "unmodelled_call",
+        "steps: [run: mark.yml, {host: a, shell: 'curl -so k https://dl.k8s.io/release/v1.30.0/bin/linux/amd64/kubectl; chmod +x k; ./k top pod || true'}]",
+        3,
+        "inconclusive",
+        "`kubectl top pod` (on a)",
+    ),
+    (
+        "stopped_host_is_a_failure",
+        "steps: [stop: a, run: mark.yml]\nerrors: {e: {task: Leave a mark, message: via ssh}}\nexpect: {v1: e}",
+        0,
+        "known-error",
+        "",
+    ),
 ];
 
 pub fn all() -> Vec<Test> {
@@ -41,8 +137,12 @@ pub fn all() -> Vec<Test> {
         kubespray_fails_for_a_version_with_no_checksum,
     ];
     for &(name, scenario, status, outcome, saying) in CASES {
-        let scenario = format!("{ONE}{}", scenario.replace("BREAKS ", BREAKS).replace("KNOWN", KNOWN));
-        all.push((name.into(), Box::new(move || _ = Bench::new(&scenario).run("").gives(status, outcome, saying))));
+        let scenario =
+            format!("{ONE}{}", scenario.replace("BREAKS ", BREAKS).replace("KNOWN", KNOWN));
+        all.push((
+            name.into(),
+            Box::new(move || _ = Bench::new(&scenario).run("").gives(status, outcome, saying)),
+        ));
     }
     all
 }
@@ -55,23 +155,44 @@ fn the_expectation_must_hold_on_both_sides() {
 
     let inherited = bench.respray("run s.yml --json --ref v2 --junit report.xml");
     let record = inherited.gives(0, "known-error", "");
-    assert_eq!((&record["expected"], &record["failure"]["host"], &record["kubernetes"]), (&"fire".into(), &"a".into(), &"simulated".into()));
-    assert!(inherited.evidence("events.jsonl").contains(r#"{"step":1,"task":"Break","host":"a","status":"failed""#));
-    assert!(inherited.evidence("ansible.log").contains("PLAY RECAP") && inherited.evidence("journal-a.log").contains("sshd"));
-    assert!(std::fs::read_to_string(bench.path("report.xml")).unwrap().contains(r#"<testcase name="s::v2""#));
+    assert_eq!(
+        (&record["expected"], &record["failure"]["host"], &record["kubernetes"]),
+        (&"fire".into(), &"a".into(), &"simulated".into())
+    );
+    assert!(
+        inherited
+            .evidence("events.jsonl")
+            .contains(r#"{"step":1,"task":"Break","host":"a","status":"failed""#)
+    );
+    assert!(
+        inherited.evidence("ansible.log").contains("PLAY RECAP")
+            && inherited.evidence("journal-a.log").contains("sshd")
+    );
+    assert!(
+        std::fs::read_to_string(bench.path("report.xml"))
+            .unwrap()
+            .contains(r#"<testcase name="s::v2""#)
+    );
 
     bench.run("--expect success").gives(1, "known-error", "but expected success");
-    bench.respray("run s.yml --json --ref v3 --expect fire").gives(1, "success", "but expected fire");
+    bench.respray("run s.yml --json --ref v3 --expect fire").gives(
+        1,
+        "success",
+        "but expected fire",
+    );
 }
 
 fn another_failure_beside_the_known_one() {
-    let inventory = "inventory: |\n  [k8s_cluster]\n  a complaint='on fire'\n  b complaint=flooded\n";
+    let inventory =
+        "inventory: |\n  [k8s_cluster]\n  a complaint='on fire'\n  b complaint=flooded\n";
     let ran = Bench::new(&format!("{inventory}steps: [run: mark.yml]\n{KNOWN}")).run("");
     assert_eq!(ran.gives(1, "unknown-failure", "found `flooded`")["failure"]["host"], "b");
 }
 
 fn a_node_killed_in_mid_run() {
-    let bench = Bench::new(&format!("{TWO}steps: [run: mark.yml -e 'seconds=5 complaint=\"on fire\"']\n{KNOWN}"));
+    let bench = Bench::new(&format!(
+        "{TWO}steps: [run: mark.yml -e 'seconds=5 complaint=\"on fire\"']\n{KNOWN}"
+    ));
     let child = bench.start_until_marked();
     output(Command::new("docker").arg("kill").args(bench.containers(Some("a"))));
     finish(child).gives(3, "inconclusive", "a died");
@@ -80,7 +201,8 @@ fn a_node_killed_in_mid_run() {
 fn the_worktree_runs_as_it_stands() {
     let bench = Bench::new(&format!("{ONE}steps: [run: new.yml]\n"));
     bench.write("repo/new.yml", "- {hosts: all, gather_facts: false, tasks: [ping: ]}");
-    let state = || output(Command::new("find").arg(bench.path("repo")).args(["-printf", "%p %T@\n"]));
+    let state =
+        || output(Command::new("find").arg(bench.path("repo")).args(["-printf", "%p %T@\n"]));
     let before = state();
     bench.respray("run s.yml --json --worktree").succeeds();
     assert_eq!(state(), before);
@@ -89,7 +211,10 @@ fn the_worktree_runs_as_it_stands() {
 fn a_kept_lab_can_be_entered_and_cleaned() {
     let bench = Bench::new(&format!("{ONE}steps: [run: mark.yml]\n"));
     bench.run("--keep").succeeds();
-    let (entered, again) = (bench.respray("shell a -- cat /tmp/mark"), bench.respray("shell -- /opt/respray/controller/again.sh"));
+    let (entered, again) = (
+        bench.respray("shell a -- cat /tmp/mark"),
+        bench.respray("shell -- /opt/respray/controller/again.sh"),
+    );
     bench.respray("clean").ends(0, "");
     entered.ends(0, "marked");
     again.ends(0, "PLAY RECAP");

@@ -10,18 +10,21 @@ fn line(length: usize) -> Vec<Vec<usize>> {
 
 /// Each commit has one or two earlier parents, and the last merges every loose end.
 fn history() -> impl Strategy<Value = Vec<Vec<usize>>> {
-    prop::collection::vec((0..4_usize, prop::option::weighted(0.2, any::<Index>())), 1..60).prop_map(|shape| {
-        let mut parents = vec![vec![]];
-        for (back, merged) in shape {
-            let count = parents.len();
-            let mut own = vec![(count - 1).saturating_sub(back)];
-            own.extend(merged.map(|index| index.index(count)).filter(|other| *other != own[0]));
-            parents.push(own);
-        }
-        let loose = (0..parents.len()).filter(|commit| !parents.iter().any(|own| own.contains(commit))).collect();
-        parents.push(loose);
-        parents
-    })
+    prop::collection::vec((0..4_usize, prop::option::weighted(0.2, any::<Index>())), 1..60)
+        .prop_map(|shape| {
+            let mut parents = vec![vec![]];
+            for (back, merged) in shape {
+                let count = parents.len();
+                let mut own = vec![(count - 1).saturating_sub(back)];
+                own.extend(merged.map(|index| index.index(count)).filter(|other| *other != own[0]));
+                parents.push(own);
+            }
+            let loose = (0..parents.len())
+                .filter(|commit| !parents.iter().any(|own| own.contains(commit)))
+                .collect();
+            parents.push(loose);
+            parents
+        })
 }
 
 fn truth(parents: &[Vec<usize>], culprit: usize) -> Vec<Side> {
@@ -102,13 +105,16 @@ fn suspecting(commits: &[usize]) -> Option<Vec<f64>> {
 #[test]
 fn commits_that_change_nothing_read_get_no_trial() {
     let sides = truth(&line(1025), 700);
-    let (end, tried) = run(Search::new(line(1025), 1, suspecting(&[10, 700])), 1, |probe| sides[probe.commit]);
+    let (end, tried) =
+        run(Search::new(line(1025), 1, suspecting(&[10, 700])), 1, |probe| sides[probe.commit]);
     assert_eq!((end, tried.len()), (Next::Found(700), 3));
 }
 
 #[test]
 fn misleading_hints_are_dropped() {
     let sides = truth(&line(1025), 700);
-    let (end, _) = run(Search::new(line(1025), 1, suspecting(&[10, 300, 900])), 1, |probe| sides[probe.commit]);
+    let (end, _) = run(Search::new(line(1025), 1, suspecting(&[10, 300, 900])), 1, |probe| {
+        sides[probe.commit]
+    });
     assert_eq!(end, Next::Found(700));
 }

@@ -1,0 +1,114 @@
+//! `respray new` and `respray report`.
+
+use std::path::Path;
+
+use super::args::{self, Format};
+use super::{Context, exit};
+use crate::bisect::Answer;
+use crate::cache::Cache;
+use crate::error::{Context as _, Error, Result};
+use crate::intake::{self, Report, github};
+use crate::report::{bundle, html, markdown};
+use crate::scenario::{Files, Scenario, write};
+use crate::text;
+use crate::trial::Saved;
+
+fn list(context: &Context, heading: &str, items: &[String]) {
+    if !items.is_empty() {
+        context.meter.err(&format!("{heading}:\n  {}", items.join("\n  ")));
+    }
+}
+
+pub(super) fn new(context: &Context, args: args::New) -> Result<u8> {
+    let read = |path: &Path| text::read(path, intake::MAX_BYTES);
+    let mut report = match (&args.issue, &args.inventory) {
+        (Some(url), _) if url.contains("://") => {
+            let issue = github::fetch(url)?;
+            let mut report = Report::from_text(&issue.body, &issue.comments);
+            (report.title, report.url) = (issue.title, Some(url.clone()));
+            report
+        }
+        (Some(path), _) => Report::from_text(&read(Path::new(path))?, &[]),
+        (None, inventory) => {
+            let log = args.log.as_deref().map(read).transpose()?.unwrap_or_default();
+            Report::from_parts(
+                inventory.as_deref().unwrap_or(Path::new("")),
+                &args.command.unwrap_or_default(),
+                &log,
+            )?
+        }
+    };
+    report.reference = args.reference;
+    let draft = report.draft(args.keep_names);
+    let text = format!("{}\n", draft.text.trim());
+
+    let scratch = tempfile::tempdir().machine("make a scratch folder")?;
+    write::files(scratch.path(), &draft.files)?;
+    let checked = Scenario::parse("the new scenario", &text, Some(scratch.path()));
+    match &args.output {
+        Some(path) => {
+            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let files: Files = draft.files.into_iter().chain([(name, text.into_bytes())]).collect();
+            write::files(path.parent().unwrap_or(Path::new("")), &files)?;
+        }
+        None if draft.files.is_empty() => context.meter.out(text.trim_end()),
+        None => {
+            return Err(Error::Usage(
+                "this scenario comes with files; say where they go with -o FILE".into(),
+            ));
+        }
+    }
+    list(context, "check what the report lacks", &draft.gaps);
+    list(context, "replaced", &draft.replaced);
+    // It is written all the same, since mending a line is less work than starting anew.
+    checked.map(|_| exit::OK)
+}
+
+pub(super) fn report(context: &Context, args: args::Report) -> Result<u8> {
+    let folder = match args.run {
+        Some(folder) => folder,
+        None => Saved::latest_run(&Cache::from_env()?).ok_or_else(|| {
+            Error::Usage("there is no run to report on; run a scenario first".into())
+        })?,
+    };
+    let mut all = Saved::all_in(&folder)?;
+    let bisect: Option<Answer> = std::fs::read(folder.join(crate::bisect::FILE))
+        .ok()
+        .and_then(|json| serde_json::from_slice(&json).ok());
+    if let Some(answer) = bisect.as_ref().filter(|answer| {
+        !answer.proof.is_empty() && answer.proof.iter().all(|record| record.dir.is_dir())
+    }) {
+        all = answer.proof.iter().map(|record| Saved::open(&record.dir)).collect::<Result<_>>()?;
+    }
+    let Some(subject) = all.iter().find(|saved| saved.record.failure.is_some()).or(all.first())
+    else {
+        return Err(Error::Usage(format!(
+            "{} holds no finished trial; name the folder that a run gave as its evidence",
+            folder.display()
+        )));
+    };
+    let replaced = match &args.bundle {
+        Some(path) => {
+            let (archive, replaced) = bundle::pack(subject)?;
+            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            write::files(path.parent().unwrap_or(Path::new("")), &Files::from([(name, archive)]))?;
+            context.meter.err(&format!("bundled {} in {}", subject.record.name(), path.display()));
+            replaced
+        }
+        None => Vec::new(),
+    };
+    let (text, replaced) = match args.format {
+        Some(Format::Html) => html::render(&all, bisect.as_ref())?,
+        Some(Format::Summary) => (
+            markdown::summary(&all.iter().map(|saved| saved.record.clone()).collect::<Vec<_>>()),
+            Vec::new(),
+        ),
+        None if args.bundle.is_some() => (String::new(), replaced),
+        None | Some(Format::Markdown) => markdown::render(subject, bisect.as_ref())?,
+    };
+    if !text.is_empty() {
+        context.meter.out(text.trim_end());
+    }
+    list(context, "replaced", &replaced);
+    Ok(exit::OK)
+}

@@ -1,0 +1,148 @@
+//! The last failure that counted, from Ansible's output as people paste it.
+
+use serde_json::Value;
+
+use crate::text::regex;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(super) struct Logged {
+    pub task: Option<String>,
+    pub host: Option<String>,
+    pub message: String,
+    /// The same task failed on another host too.
+    pub with_others: bool,
+}
+
+/// What `log_path`, a CI system or a quoting reply puts before each line.
+const PREFIX: &str = r"^(?:> |\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.,]*Z?\]?(?: p=\d+ u=\S+(?: n=\S+)?(?: [A-Z]+)? ?\|)? ?|\[?\d\d:\d\d:\d\d[\d.]*\]? )+";
+
+pub(super) fn last_failure(log: &str) -> Option<Logged> {
+    let prefix = regex(PREFIX);
+    let header = regex(r"^\s*(?:TASK|RUNNING HANDLER) \[(.*)\][\s*]*$");
+    let failure = regex(
+        r"^\s*`?(?:fatal|failed): \[([^\] ]+)(?: -> [^\]]*)?\](?:: \w+!| ?\((?:item|\w+)=.*?\))?\s*=>(.*)$",
+    );
+    let boundary = regex(
+        r"^\s*(?:(?:TASK|PLAY|RUNNING HANDLER|NO MORE HOSTS)\b|(?:ok|changed|skipping|fatal|failed|included): |\.\.\.ignoring|```|\w+day \d+ )",
+    );
+    let lines: Vec<_> = log.lines().map(|line| prefix.replace(line, "")).collect();
+    let body = |from: usize| {
+        lines[from..]
+            .iter()
+            .take_while(|line| !boundary.is_match(line))
+            .map(AsRef::as_ref)
+            .collect::<Vec<_>>()
+            .join("\n")
+    };
+
+    let (mut task, mut earlier, mut own) = (None, None, Vec::<Logged>::new());
+    let mut last_host = None;
+    for (at, line) in lines.iter().enumerate() {
+        if let Some(found) = header.captures(line) {
+            task = Some(found[1].trim_start_matches("kubernetes_sigs.kubespray.").to_owned());
+            earlier = last_of(std::mem::take(&mut own)).or(earlier);
+        } else if let Some(found) = failure.captures(line) {
+            let message = message_of(&format!("{}\n{}", &found[2], body(at + 1)));
+            last_host = Some(found[1].to_owned());
+            // A loop's last line says only that an item failed.
+            if !(message.starts_with("One or more items failed")
+                && own.iter().any(|one| one.host == last_host))
+            {
+                own.push(Logged {
+                    task: task.clone(),
+                    host: last_host.clone(),
+                    message,
+                    with_others: false,
+                });
+            }
+        } else if line.trim() == "...ignoring" {
+            // The items of several hosts come first, and then one such line for each host.
+            let host = last_host.take().or_else(|| own.last()?.host.clone());
+            own.retain(|one| one.host != host);
+        } else if let Some(error) = line.trim_start().strip_prefix("ERROR! ") {
+            own.push(Logged { message: error.to_owned(), ..Logged::default() });
+        }
+    }
+    last_of(own).or(earlier)
+}
+
+fn last_of(mut failures: Vec<Logged>) -> Option<Logged> {
+    let last = failures.pop()?;
+    Some(Logged { with_others: failures.iter().any(|other| other.host != last.host), ..last })
+}
+
+fn message_of(body: &str) -> String {
+    let json =
+        serde_json::Deserializer::from_str(body).into_iter::<Value>().next().and_then(Result::ok);
+    let yaml = || {
+        // The YAML callback starts with `changed=false` or a dash, and indents the rest.
+        let indented =
+            body.lines().skip(1).take_while(|line| line.is_empty() || line.starts_with(' '));
+        serde_yaml::from_str::<Value>(&indented.collect::<Vec<_>>().join("\n")).ok()
+    };
+    if let Some(result) = json.filter(Value::is_object).or_else(yaml).filter(Value::is_object) {
+        let texts = ["msg", "reason", "stderr", "module_stderr", "censored"]
+            .iter()
+            .filter_map(|key| result.get(key));
+        return texts
+            .map(|text| text.as_str().map_or_else(|| text.to_string(), str::to_owned))
+            .collect::<Vec<_>>()
+            .join("\n")
+            .trim()
+            .to_owned();
+    }
+    // Cut off, or wrapped by a terminal.
+    let rest = regex(r#""?msg"?: +[|>]?-?\s*"?((?:[^"\\]|\\.)*)"#)
+        .captures(body)
+        .map_or(body, |found| found.get(1).map_or(body, |text| text.as_str()));
+    rest.replace("\\n", "\n").replace("\\\"", "\"").trim().to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    const TASK: &str = "TASK [node : Write [x]] ****\n";
+
+    #[rstest]
+    #[case::json(r#"fatal: [a]: FAILED! => {"changed": false, "msg": "it's \"off\""}"#)]
+    #[case::timing(
+        "Monday 01 July 2024  10:00:00 +0000 (0:00:00.1)  0:01:02.3 ****\nfatal: [a]: FAILED! => {\"msg\": \"it's \\\"off\\\"\"}"
+    )]
+    #[case::lines(
+        "fatal: [a -> b(10.0.0.1)]: FAILED! => {\n    \"msg\": \"it's \\\"off\\\"\"\n}\n\nPLAY RECAP"
+    )]
+    #[case::yaml(
+        "fatal: [a]: FAILED! => changed=false\n  msg: |-\n    it's \"off\"\n\nPLAY RECAP ***"
+    )]
+    #[case::yaml_dash("fatal: [a]: FAILED! =>-\n  msg: >-\n    it's\n    \"off\"\nskipping: [b]")]
+    #[case::item(r#"failed: [a] (item={'k': '(v)'}) => {"msg": "it's \"off\""}"#)]
+    #[case::cut_off(r#"fatal: [a]: FAILED! => {"msg": "it's \"off\""#)]
+    #[case::log_path(r#"2024-07-01 10:00:00,123 p=7 u=me n=ansible | fatal: [a]: FAILED! => {"msg": "it's \"off\""}"#)]
+    #[case::ci_clock(
+        "2024-07-01T10:00:00.1234567Z fatal: [a]: FAILED! => {\n2024-07-01T10:00:00.2Z   \"msg\": \"it's \\\"off\\\"\"}"
+    )]
+    #[case::then_ignored(
+        "fatal: [a]: FAILED! => {\"msg\": \"it's \\\"off\\\"\"}\nTASK [b]\nfailed: [b] (item=1) => {}\nfailed: [c] (item=1) => {}\n...ignoring\n...ignoring"
+    )]
+    fn each_form_gives_the_same_failure(#[case] log: &str) {
+        let expected = Logged {
+            task: Some("node : Write [x]".into()),
+            host: Some("a".into()),
+            message: "it's \"off\"".into(),
+            with_others: false,
+        };
+        assert_eq!(last_failure(&format!("{TASK}{log}")), Some(expected));
+    }
+
+    #[test]
+    fn nothing_is_invented() {
+        assert_eq!(last_failure(r#"fatal: [a]: FAILED! => {"msg": "m"}"#).unwrap().task, None);
+        assert_eq!(
+            last_failure(&format!("{TASK}fatal: [a]: FAILED! => {{}}\n...ignoring\nok: [b]")),
+            None
+        );
+    }
+}

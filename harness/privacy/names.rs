@@ -1,0 +1,178 @@
+//! Host names, domains and public addresses, replaced the same way everywhere.
+
+use std::collections::BTreeSet;
+use std::net::{Ipv4Addr, Ipv6Addr};
+
+use indexmap::IndexSet;
+use regex::Captures;
+
+use crate::text::regex;
+
+/// kubespray itself names these.
+const PUBLIC: &str = "cluster.local k8s.io x-k8s.io kubernetes.io docker.io docker.com quay.io gcr.io ghcr.io github.com \
+    githubusercontent.com googleapis.com helm.sh projectcalico.org cilium.io debian.org ubuntu.com ntp.org example.com example.org example.net";
+const ENDINGS: &str = "com net org io dev cloud info biz gov edu mil app tech xyz local internal corp lan home intra intranet \
+    localdomain private lab site online company";
+/// Two letters that end a file's or a variable's name more often than a domain's.
+const NO_COUNTRIES: &str = "sh py md gz xz go rs db so ip id rc ok tf ko j2";
+/// These tell nothing about their owner.
+const PLAIN_LABELS: &str = "proxy registry mirror api lb www k8s svc";
+const RESOLVERS: [&str; 5] = ["8.8.8.8", "8.8.4.4", "1.1.1.1", "1.0.0.1", "9.9.9.9"];
+
+fn among(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|entry| entry == word)
+}
+
+#[derive(Default)]
+pub(crate) struct Names {
+    /// Each as `old -> new`.
+    pub replaced: BTreeSet<String>,
+    /// By their first label.
+    hosts: IndexSet<String>,
+    whole_hosts: BTreeSet<String>,
+    labels: IndexSet<String>,
+    domains: IndexSet<String>,
+    networks: IndexSet<Vec<u8>>,
+}
+
+impl Names {
+    /// A host that has a group's name keeps it, since the two cannot be told apart in a text.
+    pub fn new<'a>(hosts: impl IntoIterator<Item = &'a str>, groups: &BTreeSet<&str>) -> Self {
+        let private = |host: &&str| {
+            host.parse::<std::net::IpAddr>().is_err()
+                && !groups.contains(host)
+                && !among("bastion localhost", host)
+        };
+        let hosts: Vec<_> = hosts.into_iter().filter(private).map(str::to_lowercase).collect();
+        let labels =
+            hosts.iter().filter_map(|host| host.split('.').next()).map(str::to_owned).collect();
+        Self { hosts: labels, whole_hosts: hosts.into_iter().collect(), ..Self::default() }
+    }
+
+    pub fn replace(&mut self, text: &str) -> String {
+        let token = regex(r"(?i)\b[23][0-9a-f]{3}:[0-9a-f:]*:[0-9a-f]*|\w[\w-]*(\.\w[\w-]*)*");
+        let replace = |found: &Captures| {
+            let old = &found[0];
+            let new = self.address(old).unwrap_or_else(|| self.name(old));
+            if new != old {
+                self.replaced.insert(format!("{old} -> {new}"));
+            }
+            new
+        };
+        token.replace_all(text, replace).into_owned()
+    }
+
+    /// Hosts of one network stay in one network.
+    fn address(&mut self, text: &str) -> Option<String> {
+        if let Ok(address) = text.parse::<Ipv6Addr>() {
+            let network = self.networks.insert_full(address.octets()[..8].to_vec()).0 as u16;
+            let [.., second_last, last] = address.segments();
+            return Some(
+                Ipv6Addr::new(0x2001, 0xdb8, 0, network, 0, 0, second_last, last).to_string(),
+            );
+        }
+        let address = text.parse::<Ipv4Addr>().ok()?;
+        let [first, second, third, last] = address.octets();
+        let reserved =
+            matches!((first, second), (0 | 127 | 224.., _) | (100, 64..128) | (198, 18..20));
+        if reserved
+            || address.is_private()
+            || address.is_link_local()
+            || address.is_documentation()
+            || RESOLVERS.contains(&text)
+        {
+            return Some(text.to_owned());
+        }
+        Some(format!(
+            "198.18.{}.{last}",
+            self.networks.insert_full(vec![first, second, third]).0 % 256
+        ))
+    }
+
+    fn name(&mut self, text: &str) -> String {
+        let lower = text.to_lowercase();
+        let labels: Vec<_> = lower.split('.').collect();
+        let ending = labels[labels.len() - 1];
+        let is_country = ending.len() == 2
+            && ending.chars().all(|c| c.is_ascii_alphabetic())
+            && !among(NO_COUNTRIES, ending);
+        if labels.len() == 1
+            || !(is_country || among(ENDINGS, ending) || self.whole_hosts.contains(&lower))
+        {
+            return text.split('.').map(|part| self.host_in(part)).collect::<Vec<_>>().join(".");
+        }
+        let mut owner = labels.len() - 2;
+        if owner > 0 && is_country && among("co com org ac gov net", labels[owner]) {
+            owner -= 1;
+        }
+        owner += usize::from(self.hosts.contains(labels[owner]));
+        let mut domain = labels[owner..].join(".");
+        let is_public = among(PUBLIC, &domain);
+        if !is_public {
+            domain = format!("site{}.test", self.domains.insert_full(domain).0 + 1);
+        }
+        let label = |label: &&str| match self.hosts.get_index_of(*label) {
+            Some(number) => format!("node{}", number + 1),
+            None if is_public || among(PLAIN_LABELS, label) => (*label).to_owned(),
+            None => format!("name{}", self.labels.insert_full((*label).to_owned()).0 + 1),
+        };
+        labels[..owner].iter().map(label).chain([domain]).collect::<Vec<_>>().join(".")
+    }
+
+    /// A host's name as a whole word, or as a part between dashes, as in `member-web1`.
+    fn host_in(&self, word: &str) -> String {
+        let lower = word.to_ascii_lowercase();
+        if let Some(number) = self.hosts.get_index_of(&lower) {
+            return format!("node{}", number + 1);
+        }
+        // A name of letters alone, such as `master`, is also a part of `kube-master`.
+        let parts = self
+            .hosts
+            .iter()
+            .enumerate()
+            .filter(|(_, host)| !host.chars().all(char::is_alphabetic));
+        let found = parts.filter_map(|(number, host)| {
+            Some((format!("-{lower}-").find(&format!("-{host}-"))?, host.len(), number))
+        });
+        match found.max_by_key(|&(_, length, _)| length) {
+            Some((at, length, number)) => {
+                format!("{}node{}{}", &word[..at], number + 1, &word[at + length..])
+            }
+            None => word.to_owned(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case("db-1 DB-1 db-10 member-db-1.pem", "node1 node1 db-10 member-node1.pem")]
+    #[case("node1 master [kube-master] etcd", "node2 node3 [kube-master] etcd")]
+    #[case(
+        "web.corp.acme.co.uk web .corp.acme.co.uk",
+        "node4.name1.site1.test node4 .name1.site1.test"
+    )]
+    #[case(
+        "http://proxy.acme.com:3128 registry.k8s.io/pause",
+        "http://proxy.site1.test:3128 registry.k8s.io/pause"
+    )]
+    #[case(
+        "52.1.2.3 52.1.2.9 10.0.0.1 8.8.8.8 2a01:4f8:1:2::5",
+        "198.18.0.3 198.18.0.9 10.0.0.1 8.8.8.8 2001:db8:0:1::5"
+    )]
+    #[case(
+        "multus_manifest_2.results scale.yml item.ip v1.30.4",
+        "multus_manifest_2.results scale.yml item.ip v1.30.4"
+    )]
+    fn names_are_replaced_the_same_way_everywhere(#[case] text: &str, #[case] expected: &str) {
+        let mut names = Names::new(
+            ["db-1", "node1", "master", "web.corp.acme.co.uk", "etcd"],
+            &["etcd"].into(),
+        );
+        assert_eq!(names.replace(text), expected);
+    }
+}

@@ -1,0 +1,139 @@
+//! One archive that replays a trial elsewhere, at the same commits with the same packages.
+
+use std::io::{Read, Write};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Context, Error, Result};
+use crate::kubespray::Toolchain;
+use crate::lab::payload;
+use crate::privacy::Secrets;
+use crate::scenario::{self, Expected, Files, Scenario};
+use crate::text;
+use crate::trial::Saved;
+use crate::verdict::Outcome;
+
+const FORMAT: u32 = 1;
+const MANIFEST: &str = "bundle.json";
+const SCENARIO: &str = "scenario.yml";
+const FILES: &str = "scenario/";
+const MAX_BYTES: u64 = 32 << 20;
+
+#[derive(Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Manifest {
+    pub format: u32,
+    pub scenario: String,
+    pub commit: String,
+    /// What the bundled trial gave, or else what it should have.
+    pub expected: Expected,
+    pub ansible_args: Vec<String>,
+    /// The commit and the toolchain of each `run` step.
+    pub pins: Vec<(String, Toolchain)>,
+}
+
+/// Returns the archive, and what was replaced in it.
+pub fn pack(saved: &Saved) -> Result<(Vec<u8>, Vec<String>)> {
+    let (record, details, scenario) = (&saved.record, &saved.details, saved.scenario()?);
+    let pins: Vec<_> = details
+        .steps
+        .iter()
+        .filter_map(|step| step.commit.clone().zip(step.toolchain.clone()))
+        .collect();
+    if details.worktree || pins.is_empty() {
+        let why = if details.worktree {
+            "ran uncommitted edits; commit them and run it again"
+        } else {
+            "ended before it had a toolchain"
+        };
+        return Err(Error::Usage(format!("{} cannot be replayed: it {why}", record.name())));
+    }
+    let mut secrets = Secrets::of(&scenario);
+    let manifest = Manifest {
+        format: FORMAT,
+        scenario: record.scenario.clone(),
+        commit: record.commit.clone(),
+        expected: match (&record.error, record.outcome) {
+            (Some(name), _) => Expected::Error(name.clone()),
+            (_, Outcome::Success) => Expected::Success,
+            _ => record.expected.clone(),
+        },
+        ansible_args: details.ansible_args.iter().map(|word| secrets.replace(word)).collect(),
+        pins,
+    };
+    let mut files = Files::from([(
+        MANIFEST.into(),
+        format!("{:#}\n", serde_json::json!(manifest)).into_bytes(),
+    )]);
+    files.insert(SCENARIO.into(), secrets.replace(&scenario.text).into_bytes());
+    for (name, content) in scenario.files {
+        let clean = String::from_utf8(content)
+            .map_or_else(|binary| binary.into_bytes(), |text| secrets.replace(&text).into_bytes());
+        files.insert(format!("{FILES}{name}"), clean);
+    }
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    let archive = packed
+        .write_all(&payload::tar(&files))
+        .and_then(|()| packed.finish())
+        .machine("pack the bundle")?;
+    Ok((archive, secrets.replaced.into_iter().collect()))
+}
+
+/// `None` if the path is no archive, and so may be a scenario.
+pub fn open(path: &Path) -> Result<Option<(Scenario, Manifest)>> {
+    let mut magic = [0; 2];
+    if std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_err()
+        || magic != [0x1f, 0x8b]
+    {
+        return Ok(None);
+    }
+    let doing = format!("open the bundle {}", path.display());
+    let refuse = |why: &str| Error::Usage(format!("cannot {doing}: {why}"));
+    let mut files = Files::new();
+    let packed = text::read_limited(path, MAX_BYTES)?;
+    for entry in tar::Archive::new(flate2::read::GzDecoder::new(packed.as_slice()).take(MAX_BYTES))
+        .entries()
+        .usage(&doing)?
+    {
+        let (mut entry, mut content) = (entry.usage(&doing)?, Vec::new());
+        if !entry.header().entry_type().is_file() && !entry.header().entry_type().is_dir() {
+            return Err(refuse("it holds a link or a device"));
+        }
+        entry.read_to_end(&mut content).usage(&doing)?;
+        files.extend(
+            entry
+                .header()
+                .entry_type()
+                .is_file()
+                .then(|| (String::from_utf8_lossy(&entry.path_bytes()).into_owned(), content)),
+        );
+    }
+    let [manifest, source] = [MANIFEST, SCENARIO]
+        .map(|name| files.remove(name).ok_or_else(|| refuse(&format!("it has no {name}"))));
+    let manifest: serde_json::Value = serde_json::from_slice(&manifest?).usage(&doing)?;
+    if manifest["format"] != FORMAT {
+        return Err(refuse(&format!(
+            "its format is {}, and this respray reads {FORMAT}; upgrade it",
+            manifest["format"]
+        )));
+    }
+    let mut manifest: Manifest = serde_json::from_value(manifest).usage(&doing)?;
+    for (_, toolchain) in &mut manifest.pins {
+        // They go to the builder, so they get the checks that a commit's do.
+        *toolchain = Toolchain::parse(&toolchain.requirements, toolchain.date.clone())
+            .map_err(|why| refuse(&why))?;
+    }
+    let own: Files = files
+        .into_iter()
+        .map(|(name, content)| (name.strip_prefix(FILES).unwrap_or(&name).to_owned(), content))
+        .collect();
+    let folder = tempfile::tempdir().machine("make a scratch folder")?;
+    scenario::write::files(folder.path(), &own)?;
+    let scenario = Scenario::parse(
+        &manifest.scenario,
+        &text::decode(&source?, SCENARIO)?,
+        Some(folder.path()),
+    )?;
+    Ok(Some((scenario, manifest)))
+}
