@@ -21,6 +21,7 @@ pub(crate) struct Request {
     pub tree: String,
     pub collection: bool,
     pub stock: bool,
+    pub mitogen: bool,
     pub speedups_off: Vec<String>,
     /// From the step's `Survey`.
     pub overrides: String,
@@ -45,6 +46,7 @@ impl Request {
             tree: tree.to_owned(),
             collection: scenario.install == Install::Collection,
             stock,
+            mitogen: false,
             speedups_off: Vec::new(),
             overrides: String::new(),
         }

@@ -71,6 +71,9 @@ pub(super) enum Command {
         /// Also time the repeated trial without each speed-up in turn
         #[arg(long)]
         each: bool,
+        /// Also time stock Ansible with Mitogen
+        #[arg(long)]
+        mitogen: bool,
     },
     /// Print the JSON Schema of a scenario, for editors
     Schema,

@@ -64,7 +64,12 @@ pub(super) async fn compare(context: &Context, args: args::Subject) -> Result<u8
     Ok(if subject.compare(&fast, &stock)? { exit::OK } else { exit::MISMATCH })
 }
 
-pub(super) async fn bench(context: &Context, args: args::Subject, each: bool) -> Result<u8> {
+pub(super) async fn bench(
+    context: &Context,
+    args: args::Subject,
+    each: bool,
+    mitogen: bool,
+) -> Result<u8> {
     let subject = Subject::new(context, &args).await?;
     let fast = subject.run("cold", cold(false)).await?;
     let repeated = subject.run("repeated", Options::default()).await?;
@@ -83,6 +88,10 @@ pub(super) async fn bench(context: &Context, args: args::Subject, each: bool) ->
             title.clone(),
             subject.run(&title, Options { speedups_off: vec![name], ..Options::default() }).await?,
         ));
+    }
+    if mitogen {
+        let saved = subject.run("Mitogen", Options { mitogen, ..cold(true) }).await?;
+        rows.push((format!("stock with Mitogen ({})", saved.record.verdict()), saved));
     }
     let stock = subject.run("stock", cold(true)).await?;
     let same = subject.compare(&fast, &stock)?;

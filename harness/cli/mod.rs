@@ -85,7 +85,9 @@ fn execute(cli: Cli) -> Result<u8> {
             Command::Bisect(args) => bisect::bisect(&context, args).await,
             Command::Probe(args) => bisect::probe(&context, args).await,
             Command::Compare(subject) => measure::compare(&context, subject).await,
-            Command::Bench { subject, each } => measure::bench(&context, subject, each).await,
+            Command::Bench { subject, each, mitogen } => {
+                measure::bench(&context, subject, each, mitogen).await
+            }
             Command::Doctor { nodes } => doctor::doctor(&context, nodes.into()).await,
             Command::New(args) => filing::new(&context, args),
             Command::Report(args) => filing::report(&context, args),

@@ -50,7 +50,12 @@ impl Pasted {
                 || (&name[1] == "all" && value.is_object())
             {
                 if wanted {
-                    self.text += &chunk;
+                    // A host that is commented out has a private name too.
+                    self.text.extend(
+                        chunk
+                            .split_inclusive('\n')
+                            .filter(|line| !line.trim_start().starts_with('#')),
+                    );
                     self.add_group(&name[1], &value);
                 }
             } else if name[1].starts_with(|c: char| c.is_lowercase() || c == '_')

@@ -20,7 +20,7 @@ pub(super) fn last_failure(log: &str) -> Option<Logged> {
     let prefix = regex(PREFIX);
     let header = regex(r"^\s*(?:TASK|RUNNING HANDLER) \[(.*)\][\s*]*$");
     let failure = regex(
-        r"^\s*`?(?:fatal|failed): \[([^\] ]+)(?: -> [^\]]*)?\](?:: \w+!| ?\((?:item|\w+)=.*?\))?\s*=>(.*)$",
+        r"^\s*`?(?:fatal|failed): \[([^\] ]+)(?: -> .*?)?\](?:: \w+!| ?\((?:item|\w+)=.*?\))?\s*=>(.*)$",
     );
     let boundary = regex(
         r"^\s*(?:(?:TASK|PLAY|RUNNING HANDLER|NO MORE HOSTS)\b|(?:ok|changed|skipping|fatal|failed|included): |\.\.\.ignoring|```|\w+day \d+ )",
@@ -113,6 +113,9 @@ mod tests {
     )]
     #[case::lines(
         "fatal: [a -> b(10.0.0.1)]: FAILED! => {\n    \"msg\": \"it's \\\"off\\\"\"\n}\n\nPLAY RECAP"
+    )]
+    #[case::templated_delegate(
+        r#"fatal: [a -> {{ groups.etcd[0] }}]: FAILED! => {"msg": "it's \"off\""}"#
     )]
     #[case::yaml(
         "fatal: [a]: FAILED! => changed=false\n  msg: |-\n    it's \"off\"\n\nPLAY RECAP ***"

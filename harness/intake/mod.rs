@@ -4,6 +4,7 @@ mod command;
 mod dump;
 mod form;
 pub(crate) mod github;
+mod host_vars;
 mod inventory;
 mod log;
 mod plan;
@@ -29,6 +30,8 @@ pub struct Report {
     form: Form,
     /// Variables that belong to one group, as YAML.
     group_vars: Vec<(String, String)>,
+    /// The same for one host.
+    host_vars: Vec<(String, String)>,
     pub title: Option<String>,
     pub url: Option<String>,
     /// Wins over the version in the text.
@@ -69,8 +72,7 @@ impl Report {
             } else if name.starts_with("group_vars/") {
                 report.group_vars.push((owner.to_owned(), text::decode(content, name)?));
             } else if name.starts_with("host_vars/") {
-                let cure = "move its variables to the host's line, or write a scenario with `inventory: {path: ...}`";
-                return Err(crate::Error::Usage(format!("`new` cannot take {name} in: {cure}")));
+                report.host_vars.push((owner.to_owned(), text::decode(content, name)?));
             }
         }
         let program = if command.contains("ansible-playbook") { "" } else { "ansible-playbook " };
@@ -123,6 +125,7 @@ impl Report {
             own.add(text);
             own.vars.values().flatten().for_each(|(name, yaml)| pasted.set(group, name, yaml));
         }
+        self.host_vars.iter().for_each(|(host, text)| pasted.add_host_vars(host, text));
         pasted.unmask();
         pasted
     }

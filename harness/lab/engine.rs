@@ -54,7 +54,10 @@ impl Engine {
         let id_file = cache.folder("locks")?.join("cache-id");
         let guard = cache.lock("cache-id.lock").await?;
         let cache_id = std::fs::read_to_string(&id_file).unwrap_or_else(|_| unique());
-        cache::write_whole(&id_file, cache_id.as_bytes())?;
+        // On a full disk, `clean` must still get past this.
+        if !id_file.exists() {
+            cache::write_whole(&id_file, cache_id.as_bytes())?;
+        }
         drop(guard);
 
         let owner = format!("owner-{}", unique());

@@ -15,7 +15,7 @@ use super::{bootstrap, payload};
 use crate::cache;
 use crate::error::{Context, Error, Result};
 use crate::progress::Progress;
-use crate::scenario::Os;
+use crate::scenario::{Files, Os};
 use crate::text;
 
 const DEBIAN: &str = "https://deb.debian.org/debian";
@@ -28,6 +28,8 @@ fn origin(os: Os) -> (&'static str, Option<&'static str>) {
         Os::Debian13 => ("debian:13-slim", Some("trixie")),
         Os::Ubuntu2204 => ("ubuntu:22.04", None),
         Os::Ubuntu2404 => ("ubuntu:24.04", None),
+        Os::Rocky9 => ("rockylinux/rockylinux:9", None),
+        Os::AlmaLinux9 => ("almalinux:9", None),
     }
 }
 
@@ -38,8 +40,16 @@ fn mirror() -> String {
         .to_owned()
 }
 
+fn node_context(os: Os) -> Files {
+    let mut context = payload::files("node/image");
+    if matches!(os, Os::Rocky9 | Os::AlmaLinux9) {
+        context.extend(payload::files("node/image-el"));
+    }
+    context
+}
+
 fn node_tag(os: Os) -> String {
-    format!("respray-node:{os}-{}", cache::key(&payload::files("node/image")))
+    format!("respray-node:{os}-{}", cache::key(&node_context(os)))
 }
 
 impl Engine {
@@ -58,7 +68,8 @@ impl Engine {
             progress.stage(&format!("building the {os} node image, once"));
             let _lock = self.cache.lock(&tag).await?;
             if !self.has_image(&tag).await? {
-                self.build(&tag, "node/image", &self.base(os, progress).await?, progress).await?;
+                self.build(&tag, node_context(os), &self.base(os, progress).await?, progress)
+                    .await?;
             }
         }
         Ok(tag)
@@ -75,7 +86,7 @@ impl Engine {
             progress.stage(&format!("building the {os} controller image, once"));
             let _lock = self.cache.lock(&tag).await?;
             if !self.has_image(&tag).await? {
-                self.build(&tag, "controller/image", &base, progress).await?;
+                self.build(&tag, payload::files("controller/image"), &base, progress).await?;
             }
         }
         Ok(tag)
@@ -145,8 +156,13 @@ impl Engine {
         import.try_collect::<Vec<_>>().await.map(drop).machine("import the base system")
     }
 
-    async fn build(&self, tag: &str, folder: &str, base: &str, progress: &Progress) -> Result<()> {
-        let mut context = payload::files(folder);
+    async fn build(
+        &self,
+        tag: &str,
+        mut context: Files,
+        base: &str,
+        progress: &Progress,
+    ) -> Result<()> {
         context.insert("host-ca.pem".into(), payload::host_ca());
         let mut args: HashMap<_, _> = payload::network_settings().into_iter().collect();
         args.extend([("BASE".into(), base.into()), ("MIRROR".into(), mirror())]);

@@ -118,6 +118,10 @@ pub enum Os {
     Ubuntu2204,
     #[serde(rename = "ubuntu-24.04")]
     Ubuntu2404,
+    #[serde(rename = "rocky-9")]
+    Rocky9,
+    #[serde(rename = "almalinux-9")]
+    AlmaLinux9,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -35,6 +35,8 @@ pub struct Host {
     pub apiserver_loadbalancer_domain_name: Option<String>,
     pub balancer_address: Option<String>,
     pub balancer_port: Option<String>,
+    /// Only where kube-vip is enabled.
+    pub kube_vip_address: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -63,6 +65,8 @@ pub struct Topology {
     pub service_names: BTreeSet<String>,
     pub proxy_ports: BTreeSet<u16>,
     pub balancer_ports: BTreeSet<u16>,
+    /// Addresses that kube-vip moves between nodes, each with its names in DNS.
+    pub floating: BTreeMap<IpAddr, BTreeSet<String>>,
 }
 
 impl Topology {
@@ -118,11 +122,20 @@ impl Topology {
             self.add_service(name);
             self.proxy_ports.insert(port);
         }
-        if let Some(address) = &host.balancer_address {
+        let balancer_name =
+            host.apiserver_loadbalancer_domain_name.as_ref().map(|name| name.to_lowercase());
+        if let Some(address) = host.kube_vip_address.as_ref().and_then(|text| text.parse().ok()) {
+            let is_balancer = host.balancer_address == host.kube_vip_address;
+            self.floating
+                .entry(address)
+                .or_default()
+                .extend(balancer_name.clone().filter(|_| is_balancer));
+        }
+        if let Some(address) = &host.balancer_address
+            && host.balancer_address != host.kube_vip_address
+        {
             self.add_service(address);
-            self.service_names.extend(
-                host.apiserver_loadbalancer_domain_name.as_ref().map(|name| name.to_lowercase()),
-            );
+            self.service_names.extend(balancer_name);
             self.balancer_ports.insert(port(&host.balancer_port, 6443)?);
         }
 
@@ -220,6 +233,7 @@ impl Topology {
             .iter()
             .flat_map(|node| &node.addresses)
             .chain(&self.services)
+            .chain(self.floating.keys())
             .copied()
             .collect();
         let mut free = (0..=255)

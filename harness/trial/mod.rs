@@ -49,6 +49,8 @@ pub struct Trial {
 pub struct Options {
     /// Plain Ansible, with no speed-up.
     pub stock: bool,
+    /// With `stock`, Mitogen's strategy. It is not exact, and serves only the benchmark.
+    pub mitogen: bool,
     /// Speed-ups to leave off, by name, to measure what each is worth.
     pub speedups_off: Vec<String>,
     /// Use no earlier checkpoint.

@@ -44,7 +44,7 @@ pub(super) async fn prepare(
     let mut playbooks: Vec<Playbook> = Vec::new();
     for (index, step) in scenario.all_steps().enumerate() {
         let Some(run) = step.as_run() else { continue };
-        let (revision, toolchain) = match options.pins.get(playbooks.len()) {
+        let (revision, mut toolchain) = match options.pins.get(playbooks.len()) {
             Some((commit, toolchain)) => {
                 (runner.repository.resolve(commit).await?, toolchain.clone())
             }
@@ -57,6 +57,10 @@ pub(super) async fn prepare(
             }
         };
         let mut request = Request::new(scenario, run, &revision.tree, options.stock);
+        if options.mitogen {
+            request.mitogen = true;
+            toolchain.requirements += "mitogen\n";
+        }
         request.speedups_off.clone_from(&options.speedups_off);
         if index >= scenario.setup.len() {
             request.args.extend(options.ansible_args.iter().cloned());

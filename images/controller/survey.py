@@ -80,6 +80,9 @@ def describe(host: Any, variables: dict[str, Any], loader: Any) -> dict[str, Any
     with contextlib.suppress(AnsibleError, AttributeError):
         balancer = render(variables.get("loadbalancer_apiserver"))
         found.update(balancer_address=balancer.get("address"), balancer_port=balancer.get("port"))
+    with contextlib.suppress(AnsibleError):
+        if str(render(variables.get("kube_vip_enabled"))).lower() in ("true", "yes"):
+            found["kube_vip_address"] = render(variables.get("kube_vip_address"))
     text = {key: str(value) for key, value in found.items() if value not in (None, "")}
     return {"name": host.name, "groups": variables["group_names"], **text}
 

@@ -5,7 +5,4 @@ install -d -o ansible -g ansible -m 700 /home/ansible/.ssh
 install -d -o ansible -g ansible /home/ansible/inventory
 install -o ansible -g ansible -m 600 /run/respray/id_ed25519 /home/ansible/.ssh/id_ed25519
 install -o ansible -g ansible -m 600 /opt/respray/controller/ssh_config /home/ansible/.ssh/config
-if [ ! -e /usr/local/share/ca-certificates/respray.crt ]; then
-    tee /usr/local/share/ca-certificates/respray.crt </run/respray/ca.crt \
-        >>/etc/ssl/certs/ca-certificates.crt
-fi
+/opt/respray/common/trust-ca.sh </run/respray/ca.crt

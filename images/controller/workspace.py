@@ -35,6 +35,7 @@ class Step:
     tree: str
     collection: bool
     stock: bool
+    mitogen: bool
     speedups_off: list[str]
     overrides: str
 
@@ -131,6 +132,10 @@ def enter(step: Step, home: Path) -> list[str]:
     }
     if step.collection:
         environment["ANSIBLE_COLLECTIONS_PATH"] = f"{step.root}.collections"
+    if step.mitogen:
+        packages = Path(yaml.__file__).parent.parent
+        environment["ANSIBLE_STRATEGY_PLUGINS"] = packages / "ansible_mitogen/plugins/strategy"
+        environment["ANSIBLE_STRATEGY"] = "mitogen_linear"
     os.environ.update({name: str(value) for name, value in environment.items()})
     options = [word for source in sources for word in ("-i", str(source))]
     words: list[str] = []

@@ -32,6 +32,7 @@ def route(topology: dict[str, Any]) -> None:
         "route add local default dev lo table 53",
     ]
     addresses = [address for node in topology["nodes"] for address in node["addresses"]]
+    addresses += [address for address in topology["floating"] if address not in addresses]
     if any(":" in address for address in addresses + topology["services"]):
         commands += [
             "address add fe80::1/64 dev lab nodad",

@@ -19,6 +19,8 @@ class Resolver:
         self.nodes = {
             name: node["addresses"] for node in topology["nodes"] for name in node["names"]
         }
+        for address, names in topology["floating"].items():
+            self.nodes.update({key: [address] for key in names})
         self.services = set(topology["service_names"])
         self.socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         # A reply must come from the address that was asked, whichever that is.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import socket
 import socketserver
+import ssl
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 from urllib.parse import urlsplit
@@ -41,7 +42,12 @@ class Web(BaseHTTPRequestHandler):
 
     def secure(self, name: str) -> None:
         context = self.server.authority.context(name)
-        self.request = context.wrap_socket(self.request, server_side=True)
+        try:
+            self.request = context.wrap_socket(self.request, server_side=True)
+        except ssl.SSLError as error:
+            if "UNKNOWN_CA" in str(error):
+                record_unmodelled("a download by a client that does not trust the lab's CA")
+            raise
         self.scheme = "https"
 
     def do_CONNECT(self) -> None:

@@ -54,9 +54,7 @@ def first_boot(node: dict[str, Any], ca: str) -> None:
     Path("/etc/resolv.conf").write_text(f"nameserver {GATEWAY}\n")
     for name in ("hostname", "hosts", "resolv.conf"):
         Path("/etc", name).chmod(0o644)
-    Path("/usr/local/share/ca-certificates/respray.crt").write_text(ca)
-    with open("/etc/ssl/certs/ca-certificates.crt", "a") as bundle:
-        bundle.write(ca)
+    subprocess.run(["/opt/respray/common/trust-ca.sh"], input=ca, text=True, check=True)
 
 
 def admit(node: dict[str, Any], key: str) -> None:

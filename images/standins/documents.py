@@ -1,4 +1,4 @@
-"""YAML as Kubernetes reads it, which is into JSON."""
+"""Configuration as the tools read it: YAML into JSON, and TOML."""
 
 from __future__ import annotations
 
@@ -37,6 +37,17 @@ def read(name: str | Path) -> list[dict[str, Any]]:
     if not Path(name).is_file():
         raise Refusal(f'error: the path "{name}" does not exist')
     return parse(Path(name).read_text(), str(name))
+
+
+def check_toml(config: Path, complaint: str) -> None:
+    import importlib.util
+
+    # Debian 11's Python has no TOML parser.
+    if config.exists() and importlib.util.find_spec("tomllib"):
+        try:
+            importlib.import_module("tomllib").loads(config.read_text())
+        except ValueError as error:
+            raise Refusal(f"{complaint}: {config}: {error}") from None
 
 
 def dump(*documents: Any) -> str:

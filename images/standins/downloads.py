@@ -9,11 +9,14 @@ import json
 import re
 import tarfile
 from collections.abc import Callable
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-VERSION = r"v?(\d+\.\d+\.\d+(?:-(?:alpha|beta|rc)[.\d]*)?)"
+VERSION = r"v?(\d+\.\d+(?:\.\d+)?(?:-(?:alpha|beta|rc)[.\d]*)?)"
 CNI_PLUGINS = """bandwidth bridge dhcp firewall host-device host-local ipvlan loopback macvlan
 portmap ptp sbr static tuning vlan vrf"""
+CRIO_PROGRAMS = """crio crio-status pinns conmon conmonrs crun runc crio-conmon crio-conmonrs
+    crio-crun crio-runc"""
 CALICO_KINDS = """BGPConfiguration BGPPeer BlockAffinity ClusterInformation FelixConfiguration
     GlobalNetworkPolicy GlobalNetworkSet HostEndpoint IPAMBlock IPAMConfig IPAMHandle IPPool
     KubeControllersConfiguration"""
@@ -49,6 +52,13 @@ def programs(folder: str, names: str) -> Callable[..., bytes]:
         )
 
     return build
+
+
+def crio(version: str) -> bytes:
+    files = {f"cri-o/bin/{name}": program(name, version) for name in CRIO_PROGRAMS.split()}
+    files["cri-o/contrib/crio.service"] = Path(__file__).with_name("crio.service").read_bytes()
+    files["cri-o/contrib/policy.json"] = b'{"default": [{"type": "insecureAcceptAnything"}]}\n'
+    return archive(files)
 
 
 def definition(kind: str, group: str) -> dict[str, object]:
@@ -104,6 +114,8 @@ CATALOGUE: dict[str, Callable[..., bytes]] = {
     rf"/containerd-(?:static-)?{VERSION}-linux-\w+\.tar\.gz": programs(
         "bin/", "containerd containerd-shim-runc-v2 ctr"
     ),
+    rf"/cri-o\.\w+\.{VERSION}\.tar\.gz": crio,
+    rf"/crun-{VERSION}-linux-\w+": lambda version: program("crun", version),
     rf"/crictl-{VERSION}-linux-\w+\.tar\.gz": programs("", "crictl"),
     rf"/nerdctl-{VERSION}-linux-\w+\.tar\.gz": programs("", "nerdctl"),
     rf"/cni-plugins-linux-\w+-{VERSION}\.tgz": programs("./", CNI_PLUGINS),

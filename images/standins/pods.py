@@ -70,6 +70,12 @@ def etcd(pod: Pod) -> None:
     etcd_member.serve(flags_of(pod), pod["image"].rpartition(":")[2].lstrip("v").split("-")[0])
 
 
+def kube_vip(pod: Pod) -> None:
+    from standins import virtual_ip
+
+    virtual_ip.serve(pod)
+
+
 def balancer(file: str, listen: str, server: str) -> Callable[[Pod], None]:
     """Passes connections on as the mounted configuration says."""
 
@@ -96,6 +102,8 @@ SERVERS: dict[str, Callable[[Pod], None]] = {
     "kube-controller-manager": component(10257),
     "kube-scheduler": component(10259),
     "etcd": etcd,
+    "kube-vip": kube_vip,
+    "kube-vip-iptables": kube_vip,
     "nginx": balancer("nginx.conf", r"^\s*listen\s+(\S+:\d+)", r"^\s*server\s+(\S+:\d+)"),
     "haproxy": balancer(
         "haproxy.cfg", r"^\s*bind\s+((?:127|\[)\S+:\d+)", r"^\s*server\s+\S+\s+(\S+:\d+)"

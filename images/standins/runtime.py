@@ -15,6 +15,7 @@ from standins import wire
 from standins.call import Refusal, Unmodelled
 
 SOCKETS = ("/run/containerd/containerd.sock", "/run/crio/crio.sock")
+STATE = "standin.json"
 PIDS = Path("/run/respray/pods")
 
 
@@ -42,10 +43,10 @@ def full_name(image: str) -> str:
 
 
 class Runtime:
-    """A pod is {name, image, command, mounts, running}. As with a shim, it outlives the daemon."""
+    """A pod is a dict of what the kubelet asked for. As with a shim, it outlives the daemon."""
 
     def __init__(self, root: Path) -> None:
-        self.file = root / "standin.json"
+        self.file = root / STATE
         self.lock = threading.Lock()
         self.state: dict[str, Any] = {"images": [], "pods": {}}
         if self.file.exists():

@@ -3,8 +3,10 @@
 mod bisect;
 mod checkpoints;
 mod exactness;
+mod faults;
 mod inventories;
 mod isolation;
+mod reports;
 mod support;
 mod verdicts;
 
@@ -29,19 +31,25 @@ fn main() -> std::process::ExitCode {
         ("isolation", isolation::all()),
         ("checkpoints", checkpoints::all()),
         ("bisect", bisect::all()),
+        ("faults", faults::all()),
+        ("reports", reports::all()),
         ("exactness", exactness::all()),
     ];
     let trial = |module: &str, (name, test): Test| {
-        let needs_kubespray = name.starts_with("kubespray");
+        let is_slow = name.starts_with("slow");
+        let needs = match name.split('_').next() {
+            Some("kubespray") => suite::kubespray,
+            Some("chromium") => reports::chromium,
+            _ => || Ok(()),
+        };
         Trial::ignorable_test(format!("{module}::{name}"), move || {
-            match suite::docker()
-                .and_then(|()| if needs_kubespray { suite::kubespray() } else { Ok(()) })
-            {
+            match suite::docker().and_then(|()| needs()) {
                 Ok(()) => test(),
                 Err(why) => return suite::not_run(&why),
             }
             Ok(Completion::Completed)
         })
+        .with_ignored_flag(is_slow)
     };
     let trials = modules
         .into_iter()

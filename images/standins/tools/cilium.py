@@ -6,7 +6,7 @@ tool = Tool()
 FLAGS = "--version= -f|--values= --set="
 # Cilium's operator defines these once it runs.
 KINDS = """CiliumLoadBalancerIPPool CiliumBGPPeeringPolicy CiliumBGPClusterConfig
-CiliumBGPPeerConfig     CiliumBGPAdvertisement CiliumBGPNodeConfigOverride"""
+    CiliumBGPPeerConfig CiliumBGPAdvertisement CiliumBGPNodeConfigOverride"""
 
 
 @tool.command("version")

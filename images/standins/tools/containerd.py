@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from standins import runtime
-from standins.call import Call, Refusal, Tool
+from standins import documents, runtime
+from standins.call import Call, Tool
 
 tool = Tool()
 
@@ -12,17 +12,5 @@ def daemon(call: Call) -> None:
         print(f"containerd github.com/containerd/containerd v{call.version}")
         return
     config = Path(call.value("--config", "/etc/containerd/config.toml"))
-    if config.exists():
-        check_toml(config)
+    documents.check_toml(config, "containerd: failed to load TOML")
     runtime.serve("/var/lib/containerd", runtime.SOCKETS[0])
-
-
-def check_toml(config: Path) -> None:
-    import importlib.util
-
-    # Debian 11's Python has no TOML parser.
-    if importlib.util.find_spec("tomllib"):
-        try:
-            importlib.import_module("tomllib").loads(config.read_text())
-        except ValueError as error:
-            raise Refusal(f"containerd: failed to load TOML: {config}: {error}") from None

@@ -30,6 +30,9 @@ def pod_of(name: str, spec: Object) -> dict[str, Any]:
         "name": name,
         "image": container["image"],
         "command": container.get("command") or [],
+        "environment": {
+            one["name"]: str(one.get("value", "")) for one in container.get("env") or []
+        },
         "mounts": list(filter(None, mounts)),
         # Any change to the manifest replaces the pod.
         "spec": documents.dump(spec),

@@ -1,0 +1,239 @@
+//! `respray new`, and bundles that are refused. Neither needs Docker.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::path::Path;
+use std::process::Command;
+
+use respray::scenario::Scenario;
+use rstest::{fixture, rstest};
+use serde_json::json;
+use tempfile::TempDir;
+
+#[fixture]
+fn folder() -> TempDir {
+    tempfile::Builder::new().prefix("with späce ").tempdir().unwrap()
+}
+
+fn respray(folder: &Path, args: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_respray"));
+    command.args(args).current_dir(folder).env("RESPRAY_CACHE", folder.join("cache"));
+    command
+}
+
+/// The exit status, stdout and stderr.
+fn finish(command: &mut Command) -> (i32, String, String) {
+    let output = command.output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
+}
+
+fn from_text(folder: &Path, report: impl AsRef<[u8]>) -> (i32, String, String) {
+    std::fs::write(folder.join("report"), report).unwrap();
+    finish(&mut respray(folder, &["new", "--issue", "report"]))
+}
+
+fn report(name: &str) -> String {
+    std::fs::read_to_string(format!("tests/fixtures/reports/{name}")).unwrap()
+}
+
+#[rstest]
+#[case("collection.md", "prod-|id_rsa|\\.ssh")]
+#[case("from-the-browser.txt", "k8s-[mw]1|Tr0ub4dor|sesame|svc-k8s|acme")]
+#[case("bold-labels.md", "kube1|acme|/home/ops")]
+#[case("no-inventory.md", "lab-master|acme")]
+#[case("two-commands.md", "ctl01|wrk01|upgrade.log")]
+fn a_report_gives_its_scenario_with_nothing_private(
+    folder: TempDir,
+    #[case] name: &str,
+    #[case] private: &str,
+) {
+    let (status, scenario, _) = from_text(folder.path(), report(name));
+    let stem = name.split('.').next().unwrap();
+    assert_eq!((status, scenario.as_str()), (0, report(&format!("{stem}.yml")).as_str()));
+    assert!(!regex::Regex::new(private).unwrap().is_match(&scenario));
+}
+
+#[rstest]
+#[case::byte_order_mark(|text: String| format!("\u{feff}{text}"))]
+#[case::crlf(|text: String| text.replace('\n', "\r\n"))]
+#[case::trailing_spaces(|text: String| text.replace('\n', "  \n"))]
+#[case::no_last_newline(|text: String| text.trim_end().to_owned())]
+fn a_report_reads_as_people_save_it(
+    folder: TempDir,
+    #[values("collection", "bold-labels", "two-commands")] name: &str,
+    #[case] save: fn(String) -> String,
+) {
+    let (_, scenario, _) = from_text(folder.path(), save(report(&format!("{name}.md"))));
+    assert_eq!(scenario, report(&format!("{name}.yml")));
+}
+
+#[rstest]
+fn with_no_failure_none_is_invented(folder: TempDir) {
+    let (status, scenario, said) = from_text(folder.path(), "It is slow.");
+    assert!(status == 0 && said.contains("shows no failure") && said.contains("has no inventory"));
+    assert!(Scenario::parse("s", &scenario, None).unwrap().errors.is_empty());
+}
+
+#[rstest]
+fn a_reports_text_stays_text(folder: TempDir) {
+    let task = r#"a: "b" # {c} $(d)"#;
+    let text =
+        format!("TASK [{task}] ***\nfatal: [h]: FAILED! => {}", json!({"msg": "x: [\"y\" #z"}));
+    let scenario = Scenario::parse("s", &from_text(folder.path(), text).1, None).unwrap();
+    let signature = &scenario.errors["reported"][0];
+    assert_eq!(
+        (signature.task.as_deref(), signature.message.as_deref()),
+        (Some(task), Some("x: [\"y\" #z"))
+    );
+}
+
+#[rstest]
+fn parts_give_a_scenario_and_nothing_is_overwritten(folder: TempDir) {
+    let write = |name: &str, text: &str| {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    };
+    write("site/hosts.ini", "[kube_control_plane]\nm1\n[kube_node]\nw[1:2]\n");
+    write("site/group_vars/kube_node.yml", "api_token: abc\nswitch: yes\n");
+    write("site/host_vars/w1.yml", "ip: 10.1.1.1\n");
+    write("log", "TASK [r : Go] ***\nfatal: [w2]: FAILED! => {\"msg\": \"no way\"}\n");
+    let args = "new --inventory site --command 'scale.yml -b -l w2' --log log --ref v2.26.0 --keep-names -o s.yml";
+    let args = shlex::split(args).unwrap();
+    let new = || finish(respray(folder.path(), &[]).args(&args));
+    let (status, _, said) = new();
+    assert_eq!(status, 0, "{said}");
+    let scenario = std::fs::read_to_string(folder.path().join("s.yml")).unwrap();
+    for part in [
+        "  kube_node:\n    api_token: REDACTED\n    switch: yes",
+        "w1 ip=10.1.1.1",
+        "without: [w2]",
+        "host: w2",
+        "v2.26.0: reported",
+    ] {
+        assert!(scenario.contains(part), "{part} is not in\n{scenario}");
+    }
+    write("s.yml", "mine");
+    assert!(matches!(new(), (2, _, said) if said.contains("overwrites nothing")));
+    assert_eq!(std::fs::read_to_string(folder.path().join("s.yml")).unwrap(), "mine");
+}
+
+#[rstest]
+fn a_log_past_the_limit_is_refused(folder: TempDir) {
+    std::fs::File::create(folder.path().join("log")).unwrap().set_len(65 << 20).unwrap();
+    let (status, _, said) = finish(&mut respray(folder.path(), &["new", "--issue", "log"]));
+    assert!(status == 2 && said.contains("larger than 64 MiB"), "{said}");
+}
+
+/// Gives each request the next reply: a status with any headers, and a body. Returns the requests' first lines too.
+fn from_github(
+    folder: &Path,
+    replies: Vec<(&'static str, serde_json::Value)>,
+) -> ((i32, String, String), Vec<String>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let api = format!("http://{}", listener.local_addr().unwrap());
+    let mut command = respray(folder, &["new", "--issue", "https://github.com/o/r/issues/7"]);
+    command
+        .env("GITHUB_API_URL", &api)
+        .env("NO_PROXY", "127.0.0.1")
+        .env("no_proxy", "127.0.0.1")
+        .env_remove("GITHUB_TOKEN");
+    let (seen, requests) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        for (head, body) in replies {
+            let (mut stream, _) = listener.accept().unwrap();
+            let lines: Vec<_> = BufReader::new(&stream)
+                .lines()
+                .map(Result::unwrap)
+                .take_while(|line| !line.is_empty())
+                .collect();
+            seen.send(lines[0].clone()).unwrap();
+            write!(
+                stream,
+                "HTTP/1.1 {}\r\nConnection: close\r\n\r\n{body}",
+                head.replace("API", &api)
+            )
+            .unwrap();
+        }
+    });
+    (finish(&mut command), requests.try_iter().collect())
+}
+
+#[rstest]
+fn an_issue_is_read_with_each_page_of_its_comments(folder: TempDir) {
+    let replies = vec![
+        ("200 OK", json!({"title": "It: breaks", "body": null})),
+        (
+            "200 OK\r\nLink: <API/more?page=2>; rel=\"next\", <API/more?page=2>; rel=\"last\"",
+            json!([{"body": "Logs?"}]),
+        ),
+        (
+            "200 OK",
+            json!([{"body": "TASK [Go] ***\r\nfatal: [h]: FAILED! => {\"msg\": \"no way\"}"}]),
+        ),
+    ];
+    let ((status, scenario, said), requests) = from_github(folder.path(), replies);
+    assert_eq!(status, 0, "{said}");
+    let scenario = Scenario::parse("s", &scenario, None).unwrap();
+    assert_eq!(scenario.errors["reported"][0].message.as_deref(), Some("no way"));
+    assert_eq!(
+        (scenario.title.unwrap(), scenario.issue.unwrap()),
+        ("It: breaks".into(), "https://github.com/o/r/issues/7".into())
+    );
+    let paths =
+        ["/repos/o/r/issues/7", "/repos/o/r/issues/7/comments?per_page=100", "/more?page=2"];
+    assert_eq!(requests, paths.map(|path| format!("GET {path} HTTP/1.1")));
+}
+
+#[rstest]
+#[case("404 Not Found", 2, "GitHub has no")]
+#[case("403 Forbidden\r\nx-ratelimit-remaining: 0", 3, "rate limit")]
+#[case("429 Too Many Requests\r\nretry-after: 60", 3, "rate limit")]
+#[case("502 Bad Gateway", 3, "status 502")]
+fn githubs_refusal_is_explained(
+    folder: TempDir,
+    #[case] head: &'static str,
+    #[case] status: i32,
+    #[case] saying: &str,
+) {
+    let (found, _) = from_github(folder.path(), vec![(head, json!({"message": "no"}))]);
+    assert!(found.0 == status && found.1.is_empty() && found.2.contains(saying), "{found:?}");
+}
+
+#[rstest]
+#[case(1, "scenario/../../marker", "outside its folder")]
+#[case(1, "ROOT/marker", "outside its folder")]
+#[case(2, "scenario/hosts", "its format is 2")]
+fn a_bundle_that_cannot_be_trusted_is_refused(
+    folder: TempDir,
+    #[case] format: u32,
+    #[case] name: &str,
+    #[case] saying: &str,
+) {
+    let manifest = json!({"format": format, "scenario": "s", "commit": "c", "expected": "success", "ansible_args": [], "pins": []});
+    let file = std::fs::File::create(folder.path().join("b.tgz")).unwrap();
+    let mut archive =
+        tar::Builder::new(flate2::write::GzEncoder::new(file, flate2::Compression::fast()));
+    let name = name.replace("ROOT", &folder.path().to_string_lossy());
+    for (name, content) in [
+        ("bundle.json", manifest.to_string().as_str()),
+        ("scenario.yml", "inventory: a\nsteps: [run: a.yml]"),
+        (&name, "x"),
+    ] {
+        // The library's own setter refuses such names.
+        let mut header = tar::Header::new_gnu();
+        header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
+        header.set_size(content.len() as u64);
+        header.set_cksum();
+        archive.append(&header, content.as_bytes()).unwrap();
+    }
+    archive.into_inner().unwrap().finish().unwrap();
+    std::fs::create_dir(folder.path().join("tmp")).unwrap();
+    let (status, _, said) =
+        finish(respray(folder.path(), &["run", "b.tgz"]).env("TMPDIR", folder.path().join("tmp")));
+    assert!(
+        status == 2 && said.contains(saying) && !folder.path().join("marker").exists(),
+        "{said}"
+    );
+}
