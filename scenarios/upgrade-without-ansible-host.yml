@@ -16,6 +16,11 @@ inventory: |
   [monitoring]
   metrics1.example.com
 
+vars:
+  all:
+    # The default changed in v2.20.0, which refuses to upgrade a cluster with another size.
+    calico_pool_blocksize: 26
+
 setup:
   # The variable avoids the bug in a release before that has it too.
   - run: cluster.yml -u deploy --become -e kubelet_secure_addresses=localhost

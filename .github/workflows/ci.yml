@@ -17,6 +17,8 @@ jobs:
       - uses: actions/checkout@v4
       - uses: Swatinem/rust-cache@v2
       - run: .ci/lint
+      - uses: mamba-org/setup-micromamba@v2
+      - run: .ci/real-tools
       - run: target/python/bin/pytest --quiet
       - uses: docker://rhysd/actionlint:1.7.7
 

@@ -31,8 +31,12 @@ impl Repository {
         let scratch = prepare().machine("make a scratch folder for the worktree")?;
         let git = self.git.with_scratch(scratch.path());
         git.text(&["read-tree", &head.tree]).await?;
+        // git touches the file of an object that it would write and already has.
+        let [linked, unlinked] = ["info/alternates", "info/unlinked"].map(|name| scratch.path().join(name));
+        std::fs::rename(&linked, &unlinked).machine("use the scratch folder")?;
         git.text(&["add", "--all", ":/"]).await?;
-        let tree = git.text(&["write-tree"]).await?;
+        let tree = git.text(&["write-tree", "--missing-ok"]).await?;
+        std::fs::rename(&unlinked, &linked).machine("use the scratch folder")?;
         let scratch = (tree != head.tree).then(|| Arc::new(scratch));
         Ok(Revision { reference: "worktree".into(), commit: head.commit, tree, scratch })
     }

@@ -25,9 +25,9 @@ static SHAPES: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
         ("a private key", r"(?P<secret>LS0tLS1CRUdJTiB(?:SU0Eg|QUklW|FQyBQ|PUEVO)[\w+/=]+)"),
         (
             "a vault block",
-            r#"(?P<secret>(?:!vault \|-?\s*)?\$ANSIBLE_VAULT;[\w.;]+(?:(?:\s|\\n)+[0-9a-f]{2,}\b)+)"#,
+            r#"(?P<secret>(?:!vault \|-?\s*)?\$ANSIBLE_VAULT;[\w.;]+(?:(?:\s|\\n)+(?:[3-6][0-9a-f])+\b)+)"#,
         ),
-        ("credentials in a URL", r#"\w://(?P<secret>[^\s/@'"{}]+(?::[^\s/'"{}]*)?)@"#),
+        ("credentials in a URL", r#"\w://(?P<secret>[^\s/@:'"{}]+(?::[^\s/'"{}]*)?)@"#),
         ("a bootstrap token", r"\b(?P<secret>[a-z0-9]{6}\.[a-z0-9]{16})\b"),
         ("a token", r"\b(?:Bearer|Basic) (?P<secret>[\w.+/=-]{16,})"),
         (

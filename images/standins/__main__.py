@@ -12,7 +12,10 @@ def code(words: list[str]) -> str:
 
 print("| call | flags |\n| --- | --- |")
 for module in pkgutil.iter_modules(tools.__path__):
-    name, tool = module.name.replace("_", "-"), importlib.import_module(f"{tools.__name__}.{module.name}").tool
+    name, tool = (
+        module.name.replace("_", "-"),
+        importlib.import_module(f"{tools.__name__}.{module.name}").tool,
+    )
     if tool.common:
         print(f"| any of `{name}` | {code(tool.common.split())} |")
     for path, (flags, _) in tool.commands.items():

@@ -101,11 +101,11 @@ fn a_folder_with_reporters_flags() {
 
 fn a_proxy_carries_downloads() {
     let url = "https://dl.k8s.io/release/v1.30.0/bin/linux/amd64/kubectl";
-    let ran = Bench::new(&format!(
+    let bench = Bench::new(&format!(
         "{ONE}vars: {{all: {{http_proxy: 'http://10.0.0.250:8080', https_proxy: 'http://proxy.corp:3128'}}}}\nsteps:\n  - run: mark.yml\n  \
          - {{host: a, shell: 'for via in 10.0.0.250:8080 proxy.corp:3128 \"\"; do curl -fsS -x \"$via\" {url}; done'}}"
-    ))
-    .run("");
+    ));
+    let ran = bench.run("");
     ran.succeeds();
     assert_eq!(
         ran.evidence("downloads.log"),

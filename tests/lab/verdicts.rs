@@ -61,7 +61,7 @@ const CASES: &[(&str, &str, i32, &str, &str)] = &[
     ),
     (
         "limit_matches_no_play",
-        "steps: [run: mark.yml --limit=localhost]",
+        "steps: [{run: mark.yml --limit=b, inventory: \"b\\n[k8s_cluster]\\na\"}]",
         3,
         "inconclusive",
         "no task ran on a node",
@@ -119,7 +119,7 @@ const CASES: &[(&str, &str, i32, &str, &str)] = &[
     ),
     (
         "stopped_host_is_a_failure",
-        "steps: [stop: a, run: mark.yml]\nerrors: {e: {task: Leave a mark, message: via ssh}}\nexpect: {v1: e}",
+        "steps: [stop: a, run: mark.yml]\nerrors: {e: {task: Leave a mark, message: port 22}}\nexpect: {v1: e}",
         0,
         "known-error",
         "",
@@ -205,7 +205,7 @@ fn the_worktree_runs_as_it_stands() {
         || output(Command::new("find").arg(bench.path("repo")).args(["-printf", "%p %T@\n"]));
     let before = state();
     bench.respray("run s.yml --json --worktree").succeeds();
-    assert_eq!(state(), before);
+    assert!(state() == before, "a file of the repository was written or touched");
 }
 
 fn a_kept_lab_can_be_entered_and_cleaned() {

@@ -15,6 +15,8 @@ from standins.documents import dig
 KUBERNETES = Path("/etc/kubernetes")
 # The first minor version of kubeadm that reads each, and the first that no longer does.
 VERSIONS = {"v1beta2": (15, 26), "v1beta3": (22, 37), "v1beta4": (31, 1000)}
+# The tag of the pause image, by the first minor version that names it.
+PAUSE = {0: "3.5", 23: "3.6", 24: "3.7", 25: "3.8", 26: "3.9", 31: "3.10", 34: "3.10.1"}
 TOKEN = r"[a-z0-9]{6}\.[a-z0-9]{16}"
 
 
@@ -123,7 +125,8 @@ class Config:
     def image(self, name: str) -> str:
         repository = self.cluster.get("imageRepository", "registry.k8s.io")
         own = dig(self.cluster, {"etcd": "etcd.local", "coredns": "dns"}.get(name, "none"), {})
-        tag = {"etcd": "3.5.0-0", "coredns": "v1.11.1", "pause": "3.9"}.get(name, self.version)
+        pause = PAUSE[max(minor for minor in PAUSE if minor <= self.call.minor)]
+        tag = {"etcd": "3.5.0-0", "coredns": "v1.11.1", "pause": pause}.get(name, self.version)
         return f"{own.get('imageRepository', repository)}/{name}:{own.get('imageTag', tag)}"
 
     def extra_arguments(self, component: str) -> dict[str, str]:

@@ -95,6 +95,11 @@ def add(call: Call) -> None:
         raise Refusal("Error: member name not provided")
     found = ask(call, "add", peers=call.value("--peer-urls"))
     print(f"Member {found['member']:16x} added to cluster {found['cluster']:>16}")
+    name, members = call.words[0], found["members"]
+    initial = ",".join(f"{one['name'] or name}={url}" for one in members for url in one["peerURLs"])
+    print(f'\nETCD_NAME="{name}"\nETCD_INITIAL_CLUSTER="{initial}"')
+    print(f'ETCD_INITIAL_ADVERTISE_PEER_URLS="{call.value("--peer-urls")}"')
+    print('ETCD_INITIAL_CLUSTER_STATE="existing"')
 
 
 @tool.command("member remove ...")

@@ -22,7 +22,8 @@ def connect(call: Call) -> Api:
 
 
 def title(found: Object) -> str:
-    return f"{found['kind'].lower()}/{found['metadata']['name']}"
+    group = found["apiVersion"].rpartition("/")[0]
+    return f"{found['kind'].lower()}.{group}".rstrip(".") + f"/{found['metadata']['name']}"
 
 
 def place(found: Object) -> tuple[str, str, str]:
@@ -158,7 +159,10 @@ def delete(call: Call) -> None:
     chosen = any(map(call.has, ("--selector", "--field-selector", "--all", "--filename")))
     if len(call.words) == 1 and "/" not in call.words[0] and not chosen:
         raise Refusal("error: resource(s) were provided, but no name was specified")
-    for found in named(call, api, call.words):
+    objects = named(call, api, call.words)
+    if not objects and not call.has("--ignore-not-found"):
+        print("No resources found")
+    for found in objects:
         api.delete(*place(found))
         print(f'{found["kind"].lower()} "{found["metadata"]["name"]}" deleted')
 
@@ -223,14 +227,16 @@ def taint(call: Call) -> None:
         taints = (
             others if remove else [*others, {"key": key, "value": value or "", "effect": effect}]
         )
-    change(api, node, {"spec": {"taints": taints}}, "modified")
+    done = "modified" if call.has("--overwrite") else "untainted" if remove else "tainted"
+    change(api, node, {"spec": {"taints": taints}}, done)
 
 
 def schedule(call: Call, unschedulable: bool | None, done: str) -> None:
     api = connect(call)
-    change(
-        api, api.get("Node", " ".join(call.words)), {"spec": {"unschedulable": unschedulable}}, done
-    )
+    node = api.get("Node", " ".join(call.words))
+    if dig(node, "spec.unschedulable") == unschedulable:
+        done = f"already {done}"
+    change(api, node, {"spec": {"unschedulable": unschedulable}}, done)
 
 
 @tool.command("cordon ...")

@@ -1,0 +1,93 @@
+"""Stand-ins and real programs side by side, on loopback only."""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pytest
+from standins import call, store
+
+ROOT = Path(__file__).parents[2]
+REAL = ROOT / "target/real-tools/bin"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def local_state(tmp_path_factory):
+    """Outside a lab there is no gateway, so the store lives in this process."""
+    folder = tmp_path_factory.mktemp("state")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(store, "ask", store.Store(folder / "store").answer)
+        patch.setattr(call, "UNMODELLED", str(folder / "unmodelled"))
+        yield
+
+
+class Programs:
+    def __init__(self, folder):
+        self.folder, self.servers = folder, []
+
+    def port(self):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            return probe.getsockname()[1]
+
+    def run(self, command, stdin=""):
+        environment = {"PYTHONPATH": str(ROOT / "images"), "HOME": str(self.folder)}
+        done = subprocess.run(
+            command, input=stdin, text=True, capture_output=True, env=environment, timeout=60
+        )
+        return done.returncode, done.stdout, done.stderr
+
+    def path(self, name):
+        if not (REAL / name).exists():
+            why = f"not run: there is no real {name}; .ci/real-tools installs it"
+            (pytest.fail if os.environ.get("RESPRAY_STRICT") == "1" else pytest.skip)(why)
+        return REAL / name
+
+    def real(self, name, args, stdin=""):
+        return self.run([self.path(name), *args], stdin)
+
+    def standin(self, name, version, args, stdin=""):
+        start = "from standins import call; call.UNMODELLED = '/dev/null'; "
+        start += f"call.main({name!r}, {version!r})"
+        return self.run([sys.executable, "-B", "-c", start, *args], stdin)
+
+    def serve_real(self, name, flags):
+        words = [f"--{flag}={value}" for flag, value in flags.items()]
+        with open(self.folder / f"{name}.log", "a") as log:
+            self.servers.append(subprocess.Popen([self.path(name), *words], stderr=log, env={}))
+
+    def serve_standin(self, start):
+        """Threads that a daemon thread starts are daemons too, and so end with the tests."""
+        thread = threading.Thread(target=start, daemon=True)
+        thread.start()
+        thread.join()
+
+    def wait(self, name, args):
+        deadline = time.monotonic() + 120
+        while (said := self.real(name, args))[0] != 0:
+            assert time.monotonic() < deadline, said
+            time.sleep(0.5)
+
+    def etcd(self, name):
+        client, peer = (f"http://127.0.0.1:{self.port()}" for _ in range(2))
+        return {
+            "name": "one",
+            "data-dir": str(self.folder / name),
+            "listen-client-urls": client,
+            "advertise-client-urls": client,
+            "listen-peer-urls": peer,
+            "initial-advertise-peer-urls": peer,
+            "initial-cluster": f"one={peer}",
+        }
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    programs = Programs(tmp_path_factory.mktemp("programs"))
+    yield programs
+    for server in programs.servers:
+        server.kill()
+        server.wait()
