@@ -21,6 +21,6 @@ if [ ! -e "$target/versions.txt" ]; then
     find "$target"/lib/python3*/site-packages -mindepth 1 -maxdepth 1 -type d \
         ! -name ansible_collections ! -name ansible_test -print0 |
         xargs -0 "$target/bin/python" -m compileall -qq -j 0 || true
-    "$uv" pip freeze --quiet >"$target/versions.new"
+    "$uv" pip freeze >"$target/versions.new"
     mv "$target/versions.new" "$target/versions.txt"
 fi

@@ -64,7 +64,7 @@ fn misleading_hints_do_not_decide() {
     let bench = bench();
     let playbook = std::fs::read_to_string(bench.path("repo/mark.yml"))
         .unwrap()
-        .replace("complaint is defined", "'switch' is exists");
+        .replace("complaint is defined", "('switch' is exists)");
     bench.write("repo/mark.yml", &playbook);
     bench.write(SAMPLE, "complaint: on fire");
     bench.write("repo/switch", "");

@@ -56,6 +56,7 @@ fn markdown_and_a_bundle_give_the_run_back() {
     let mut elsewhere = bench.command("run b.tgz --json");
     let replay = finish(elsewhere.env("RESPRAY_CACHE", bench.path("other cache")).spawn().unwrap());
     assert_eq!(&replay.gives(0, "known-error", "REDACTED")["commit"], commit);
+    assert!(ran.evidence("details.json").contains("jinja2=="));
     let toolchain = |details: String| {
         serde_json::from_str::<serde_json::Value>(&details).unwrap()["steps"][0]["toolchain"].take()
     };

@@ -1,4 +1,4 @@
-"""Looks each Jinja filter and test up once, not once for every Templar."""
+"""Looks each Jinja filter, test and vars plugin up once, not once for every task."""
 
 from __future__ import annotations
 
@@ -7,9 +7,28 @@ from typing import Any
 CHECKED = (12, 14, 15, 16, 17, 18)
 
 
+def list_vars_plugins_once() -> None:
+    """Before 2.16, Ansible searches its folders for them several times in each task."""
+    from ansible.plugins.loader import vars_loader
+
+    search = vars_loader.all
+    known: dict[int, list[Any]] = {}
+
+    def search_once(*args: Any, **options: Any) -> Any:
+        if args or options:
+            return search(*args, **options)
+        folders = len(vars_loader._extra_dirs)
+        if folders not in known:
+            known[folders] = list(search())
+        return iter(known[folders])
+
+    vars_loader.all = search_once
+
+
 def install() -> None:
     from ansible.template import JinjaPluginIntercept
 
+    list_vars_plugins_once()
     look_up = JinjaPluginIntercept.__getitem__
     known: dict[Any, Any] = {}
 
