@@ -14,7 +14,10 @@ if [ ! -e "$target/versions.txt" ]; then
     rm -rf "$target"
     "$uv" venv --quiet --python /usr/bin/python3 "$target"
     export VIRTUAL_ENV=$target
-    "$uv" pip install --exclude-newer "$2" --requirements "$requirements"
+    # Ansible 5 has no wheel and takes minutes to build. Behind some mirrors uv would do so each time.
+    mkdir -p /toolchains/wheels
+    find "$UV_CACHE_DIR"/sdists-* -maxdepth 6 -name 'ansible*.whl' -exec ln -t /toolchains/wheels {} + 2>/dev/null || true
+    "$uv" pip install --find-links /toolchains/wheels --exclude-newer "$2" --requirements "$requirements"
     # Building a collection needs distlib. It stays off the path that playbooks run with.
     "$uv" pip install --quiet --target "$target/collection-build" distlib==0.3.9
     # Labs mount the toolchain read-only, so Python cannot keep its bytecode later.
