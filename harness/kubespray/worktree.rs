@@ -32,7 +32,8 @@ impl Repository {
         let git = self.git.with_scratch(scratch.path());
         git.text(&["read-tree", &head.tree]).await?;
         // git touches the file of an object that it would write and already has.
-        let [linked, unlinked] = ["info/alternates", "info/unlinked"].map(|name| scratch.path().join(name));
+        let [linked, unlinked] =
+            ["info/alternates", "info/unlinked"].map(|name| scratch.path().join(name));
         std::fs::rename(&linked, &unlinked).machine("use the scratch folder")?;
         git.text(&["add", "--all", ":/"]).await?;
         let tree = git.text(&["write-tree", "--missing-ok"]).await?;

@@ -3,9 +3,18 @@
 use crate::Test;
 use crate::support::Bench;
 
+/// Their toolchains serve the other lab tests too.
+const QUICK: [&str; 2] = ["2.16.14", "2.18.6"];
+
 pub fn all() -> Vec<Test> {
     let test = |version: &'static str| -> Test {
-        (format!("ansible_core_{version}"), Box::new(move || compare(version)))
+        (
+            format!(
+                "{}ansible_core_{version}",
+                if QUICK.contains(&version) { "" } else { "slow_" }
+            ),
+            Box::new(move || compare(version)),
+        )
     };
     ["2.12.5", "2.14.18", "2.15.13", "2.16.14", "2.17.14", "2.18.6"].map(test).into()
 }

@@ -40,7 +40,7 @@ pub fn all() -> Vec<Test> {
         variables_win_over_the_sample,
         a_folder_with_reporters_flags,
         a_proxy_carries_downloads,
-        other_systems_boot
+        slow_other_systems_boot
     ];
     for &(name, scenario, saying) in REFUSED {
         let refused =
@@ -113,12 +113,14 @@ fn a_proxy_carries_downloads() {
     );
 }
 
-fn other_systems_boot() {
+fn slow_other_systems_boot() {
     let url = "https://dl.k8s.io/release/v1.30.0/bin/linux/amd64/kubectl";
-    let fetch = format!(r#"python3 -c "import sys, urllib.request as r; r.urlopen(sys.argv[1])" {url}"#);
+    let fetch =
+        format!(r#"python3 -c "import sys, urllib.request as r; r.urlopen(sys.argv[1])" {url}"#);
     for version in [11, 13] {
-        let check =
-            format!("{{host: a, shell: 'apt-get update; grep ^{version} /etc/debian_version; {fetch}'}}");
+        let check = format!(
+            "{{host: a, shell: 'apt-get update; grep ^{version} /etc/debian_version; {fetch}'}}"
+        );
         Bench::new(&format!("{ONE}os: debian-{version}\nsteps: [run: mark.yml, {check}]"))
             .run("")
             .succeeds();

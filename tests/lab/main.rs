@@ -13,7 +13,7 @@ mod verdicts;
 use libtest_mimic::{Completion, Trial};
 use respray::suite;
 
-/// A test by its name.
+/// A test by its name. Its first word may say that it is `slow`, or needs `kubespray` or `chromium`.
 type Test = (String, Box<dyn FnOnce() + Send>);
 
 /// Lists functions as tests.
