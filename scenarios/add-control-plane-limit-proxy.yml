@@ -34,7 +34,11 @@ errors:
   no-hostname-fact:
     task: Set no_proxy to all assigned cluster IPs and hostnames
     message: has no attribute 'ansible_hostname'
+  # The task still comes before kubespray's own check of the cache, and misses another fact.
+  no-address-fact:
+    task: Set no_proxy to all assigned cluster IPs and hostnames
+    message: has no attribute 'main_access_ip'
 
 expect:
   v2.23.0: no-hostname-fact
-  v2.31.0: success
+  v2.31.0: no-address-fact

@@ -33,9 +33,11 @@ errors:
   no-hostname-fact:
     task: Set no_proxy to all assigned cluster IPs and hostnames
     message: has no attribute 'ansible_hostname'
-  cold-fact-cache:
-    task: Stop if any host not in '--limit' does not have a fact cache
+  # The task still comes before kubespray's own check of the cache, and misses another fact.
+  no-address-fact:
+    task: Set no_proxy to all assigned cluster IPs and hostnames
+    message: has no attribute 'main_access_ip'
 
 expect:
   v2.24.1: no-hostname-fact
-  v2.31.0: cold-fact-cache
+  v2.31.0: no-address-fact

@@ -26,6 +26,18 @@ impl Toolchain {
         if self.core <= 13 { Os::Debian11 } else { Os::Debian12 }
     }
 
+    /// If the installer's `complaint` is that a pinned release is gone, as ansible 9.6.0 is from
+    /// PyPI: the same with a later patch release, as resolved a month on.
+    pub(crate) fn past_withdrawal(&self, complaint: &str) -> Option<Self> {
+        let complaint = text::fold(complaint);
+        let gone =
+            text::regex(r"there is no version of ([\w.-]+==\d+\.\d+\.\d+)").captures(&complaint)?;
+        let requirements = self.requirements.replace(&gone[1], &gone[1].replace("==", "~="));
+        let day = humantime::parse_rfc3339(&format!("{}T00:00:00Z", self.date)).ok()?;
+        let later = humantime::format_rfc3339(day + std::time::Duration::from_secs(30 * 24 * 3600));
+        Some(Self { requirements, date: format!("{:.10}", later.to_string()), core: self.core })
+    }
+
     pub(crate) fn parse(requirements: &str, date: String) -> Result<Self, String> {
         // Anything else, such as a URL or an option, would have the builder run a stranger's code.
         let plain =
@@ -87,6 +99,19 @@ mod tests {
     use rstest::rstest;
 
     use super::*;
+
+    #[test]
+    fn a_withdrawn_release_gives_way_to_a_patch_release() {
+        let pinned =
+            Toolchain::parse("ansible==9.6.0\nnetaddr==1.3.0", "2024-05-31".into()).unwrap();
+        let next =
+            pinned.past_withdrawal("Because there is no version of\n ansible==9.6.0 and").unwrap();
+        assert_eq!(
+            (next.requirements.as_str(), next.date.as_str()),
+            ("ansible~=9.6.0\nnetaddr==1.3.0\n", "2024-06-30")
+        );
+        assert_eq!(pinned.past_withdrawal("Failed to build"), None);
+    }
 
     #[rstest]
     #[case("ansible==5.7.1\nansible-core==2.12.5\n", Ok(12))]

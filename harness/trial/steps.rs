@@ -91,6 +91,19 @@ impl<'a> Performance<'a> {
         Ok(())
     }
 
+    /// Returns the version of each package in the playbook's toolchain.
+    async fn install(&mut self, playbook: usize) -> Result<String> {
+        let pinned = &self.playbooks[playbook].toolchain;
+        let complaint = match self.lab().require_toolchain(pinned, self.progress).await {
+            Err(Error::Commit(complaint)) => complaint,
+            other => return other,
+        };
+        let next = pinned.past_withdrawal(&complaint).ok_or(Error::Commit(complaint))?;
+        self.progress.stage("a pinned release has been withdrawn, so a patch release stands in");
+        self.playbooks[playbook].toolchain = next.clone();
+        self.lab().require_toolchain(&next, self.progress).await
+    }
+
     /// Has Ansible read every step's inventory, and plans the lab from that.
     pub async fn survey(&mut self) -> Result<()> {
         let (scenario, started) = (&self.trial.scenario, Instant::now());
@@ -105,10 +118,7 @@ impl<'a> Performance<'a> {
         self.evidence.details.worktree = self.trial.revision.is_edited();
         let mut installed = BTreeMap::new();
         for at in 0..self.playbooks.len() {
-            installed.insert(
-                at,
-                self.lab().require_toolchain(&self.playbooks[at].toolchain, self.progress).await?,
-            );
+            installed.insert(at, self.install(at).await?);
             self.unpack(at).await?;
         }
         let surveys = self
