@@ -26,13 +26,19 @@ steps:
 
 errors:
   no-fallback-ip:
-    task: "Nginx-proxy | Write nginx-proxy configuration"
-    host: worker2
-    message: "'dict object' has no attribute 'cp2'"
+    - task: "Nginx-proxy | Write nginx-proxy configuration"
+      host: worker2
+      message: "'dict object' has no attribute 'cp2'"
+    # Once the address was a fact of each host, but one that was not cached.
+    - task: "Nginx-proxy | Write nginx-proxy configuration"
+      host: worker2
+      message: has no attribute 'fallback_ip'
 
 expect:
   v2.25.0: success
   v2.26.0: no-fallback-ip
   v2.26.1: success
-  v2.27.0: success
+  v2.27.0: no-fallback-ip
+  v2.27.1: success
+  v2.28.0: success
   v2.31.0: success

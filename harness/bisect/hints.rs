@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use crate::text;
 
-/// Against 1 for a commit that changes some other file that a run reads.
-const CLUE: f64 = 24.0;
+/// How belief is shared out between commits that change any file that a run reads, those that
+/// name a variable of the failing task, and those that touch the task or where it is included.
+const SHARES: [f64; 3] = [1.0, 2.0, 4.0];
 
 pub(super) struct Clues {
     /// Every file that a run at either end read.
@@ -16,34 +17,49 @@ pub(super) struct Clues {
     pub text: String,
 }
 
-/// One weight for each change: the files that a commit touches, and its changed lines.
+/// One weight for each change: the files that a commit touches, and its patch.
 pub(super) fn weigh(clues: &Clues, changes: &[(BTreeSet<String>, String)]) -> Vec<f64> {
     let name = text::regex(r"\b[a-z][a-z0-9]*(_[a-z0-9]+)+\b");
     let names_in = |text: &str| {
         name.find_iter(text).map(|found| found.as_str().to_owned()).collect::<BTreeSet<_>>()
     };
-    let variables = names_in(&clues.text);
-    let mut weights = Vec::new();
-    let mut marks: Vec<BTreeSet<String>> = Vec::new();
-    for (paths, lines) in changes {
+    let (variables, include) =
+        (names_in(&clues.text), text::regex(r"(?:import|include)_tasks: \W*([\w./-]+)"));
+    let marks_of = |(paths, patch): &(BTreeSet<String>, String)| -> [BTreeSet<String>; 3] {
         let read: Vec<_> = paths
             .iter()
             .filter(|path| clues.read.contains(*path) || path.starts_with("requirements"))
             .collect();
-        weights.push(if read.is_empty() { 0.0 } else { 1.0 });
-        let named = read
-            .iter()
-            .flat_map(|path| names_in(path))
-            .chain(names_in(lines))
-            .filter(|name| !read.is_empty() && variables.contains(name));
-        marks.push(named.chain(paths.intersection(&clues.files).cloned()).collect());
-    }
-    // A clue that points at many commits says little about each.
-    for (weight, own) in weights.iter_mut().zip(&marks) {
-        *weight += own
-            .iter()
-            .map(|mark| CLUE / marks.iter().filter(|other| other.contains(mark)).count() as f64)
-            .sum::<f64>();
+        if read.is_empty() {
+            return Default::default();
+        }
+        let changed = patch.lines().filter(|line| {
+            line.starts_with(['+', '-']) && !line.starts_with("+++") && !line.starts_with("---")
+        });
+        let named = changed.chain(read.iter().map(|path| path.as_str())).flat_map(names_in);
+        let included: Vec<_> =
+            include.captures_iter(patch).map(|found| format!("/{}", &found[1])).collect();
+        let is_touched = |file: &&String| {
+            paths.contains(*file) || included.iter().any(|name| file.ends_with(name))
+        };
+        [
+            [String::new()].into(),
+            named.filter(|name| variables.contains(name)).collect(),
+            clues.files.iter().filter(is_touched).cloned().collect(),
+        ]
+    };
+    let marks: Vec<_> = changes.iter().map(marks_of).collect();
+    let mut weights = vec![0.0; changes.len()];
+    for (kind, share) in SHARES.iter().enumerate() {
+        let distinct: BTreeSet<_> = marks.iter().flat_map(|own| &own[kind]).collect();
+        for mark in &distinct {
+            // A clue that points at many commits says little about each.
+            let holders: Vec<_> =
+                (0..marks.len()).filter(|&at| marks[at][kind].contains(*mark)).collect();
+            holders
+                .iter()
+                .for_each(|&at| weights[at] += share / (distinct.len() * holders.len()) as f64);
+        }
     }
     weights
 }
@@ -65,17 +81,18 @@ mod tests {
     fn the_failing_file_and_its_variables_weigh_most_and_unread_files_nothing() {
         let set = |names: &[&str]| names.iter().map(|name| name.to_string()).collect();
         let clues = Clues {
-            read: set(&["a.yml", "b.yml"]),
-            files: set(&["a.yml"]),
+            read: set(&["r/a.yml", "r/b.yml"]),
+            files: set(&["r/a.yml"]),
             text: "{{ fallback_ips }}".into(),
         };
         let changes = [
-            ("README.md", "fallback_ips"),
-            ("b.yml", "other_name"),
-            ("b.yml", "+fallback_ips: 1"),
-            ("a.yml", ""),
+            ("README.md", "+fallback_ips"),
+            ("r/b.yml", " fallback_ips\n+other_name"),
+            ("r/b.yml", "+fallback_ips: 1"),
+            ("r/a.yml", ""),
+            ("r/b.yml", "   import_tasks: a.yml\n+  when: x"),
         ];
-        let changes = changes.map(|(path, lines)| (set(&[path]), lines.to_owned()));
-        assert_eq!(weigh(&clues, &changes), [0.0, 1.0, 25.0, 25.0]);
+        let changes = changes.map(|(path, patch)| (set(&[path]), patch.to_owned()));
+        assert_eq!(weigh(&clues, &changes), [0.0, 0.25, 2.25, 2.25, 2.25]);
     }
 }

@@ -165,13 +165,20 @@ impl Search {
             .map(|(_, share)| *share)
             .collect();
         cuts.retain(|(commit, _)| self.side(*commit).is_none());
+        // Of cuts that are alike, take one that the proof of the likeliest suspect needs anyway.
+        let mut proves = vec![0.0_f64; self.parents.len()];
+        for &suspect in suspects {
+            for &commit in self.parents[suspect].iter().chain([&suspect]) {
+                proves[commit] = proves[commit].max(self.weight(suspect));
+            }
+        }
         let mut probes = Vec::new();
         for part in 1..=jobs {
             let target = part as f64 / (jobs + 1) as f64;
-            let cost = |&(_, share): &(usize, f64)| {
+            let cost = |&(commit, share): &(usize, f64)| {
                 let nearest_skip =
                     skipped.iter().map(|skip| (skip - share).abs()).fold(0.15, f64::min);
-                (share - target).abs() - 2.0 * nearest_skip
+                (share - target).abs() - 2.0 * nearest_skip - 1e-6 * proves[commit] / total
             };
             let Some(&(commit, share)) = cuts.iter().min_by(|a, b| cost(a).total_cmp(&cost(b)))
             else {

@@ -77,23 +77,17 @@ impl Repository {
         Ok(lines.lines().filter_map(parse).collect())
     }
 
-    /// The files that differ from the commit's first parent, and the lines that do.
+    /// The files that differ from the commit's first parent, and the patch.
     pub(crate) async fn change(&self, commit: &str) -> Result<(BTreeSet<String>, String)> {
         let parent = format!("{commit}^");
         let args =
-            ["diff-tree", "-r", "--no-renames", "--raw", "--patch", "--unified=0", &parent, commit];
+            ["diff-tree", "-r", "--no-renames", "--raw", "--patch", "--unified=4", &parent, commit];
         let diff = self.git.try_text(&args).await?.unwrap_or_default();
         let paths = diff
             .lines()
             .take_while(|line| line.starts_with(':'))
             .filter_map(|line| line.split_once('\t'));
-        let changed = diff.lines().filter(|line| {
-            line.starts_with(['+', '-']) && !line.starts_with("+++") && !line.starts_with("---")
-        });
-        Ok((
-            paths.map(|(_, path)| path.to_owned()).collect(),
-            changed.collect::<Vec<_>>().join("\n"),
-        ))
+        Ok((paths.map(|(_, path)| path.to_owned()).collect(), diff))
     }
 
     pub async fn summary(&self, commit: &str) -> Result<Summary> {
