@@ -51,6 +51,14 @@ impl Engine {
         let docker = docker
             .map_err(|error| Error::Machine(format!("{error}\n{}", cure(&error.to_string()))))?;
 
+        // An older engine would ignore the request for a private cgroup namespace.
+        let api = docker.client_version();
+        if (api.major_version, api.minor_version) < (1, 41) {
+            return Err(Error::Machine(format!(
+                "Docker's API is {api}, and a lab needs 1.41; upgrade to Docker 20.10 or later"
+            )));
+        }
+
         let id_file = cache.folder("locks")?.join("cache-id");
         let guard = cache.lock("cache-id.lock").await?;
         let cache_id = std::fs::read_to_string(&id_file).unwrap_or_else(|_| unique());

@@ -4,7 +4,8 @@ import re
 
 import pytest
 from standins import etcd_member
-from standins.call import Refusal
+from standins.call import Call, Refusal
+from standins.tools import etcdctl
 
 CALLS = [
     "member list",
@@ -51,3 +52,10 @@ def test_a_malformed_member_list_is_refused(programs, members):
     assert programs.real("etcd", [f"--{flag}={value}" for flag, value in flags.items()])[0] != 0
     with pytest.raises(Refusal):
         etcd_member.take_place(flags)
+
+
+def test_the_default_endpoint_uses_tls_with_a_certificate():
+    found = [
+        etcdctl.given_endpoints(Call("3.5.0", [], flags)) for flags in ({}, {"--cacert": ["ca"]})
+    ]
+    assert found == [["http://127.0.0.1:2379"], ["https://127.0.0.1:2379"]]

@@ -17,12 +17,19 @@ def setting(call: Call, name: str, default: str = "") -> str:
     return call.value(f"--{name}", os.environ.get(f"ETCDCTL_{name.upper()}", default))
 
 
+def given_endpoints(call: Call) -> list[str]:
+    """One with no scheme, as the default is, uses TLS if a certificate is given."""
+    scheme = "https" if setting(call, "cacert") or setting(call, "cert") else "http"
+    places = setting(call, "endpoints", "127.0.0.1:2379").split(",")
+    return [place if "://" in place else f"{scheme}://{place}" for place in places]
+
+
 def endpoints(call: Call) -> list[str]:
     if call.has("--cluster"):
         return [
             url for member in ask(call, "status")["members"] for url in member.get("clientURLs", [])
         ]
-    return setting(call, "endpoints", "http://127.0.0.1:2379").split(",")
+    return given_endpoints(call)
 
 
 def ask(call: Call, verb: str, only: str = "", **fields: Any) -> Any:
@@ -30,7 +37,7 @@ def ask(call: Call, verb: str, only: str = "", **fields: Any) -> Any:
     for path in filter(None, (certificate, key, ca)):
         if not os.access(path, os.R_OK):
             raise Refusal(f"Error: open {path}: no such file or directory")
-    for url in (only or setting(call, "endpoints", "http://127.0.0.1:2379")).split(","):
+    for url in [only] if only else given_endpoints(call):
         try:
             identity = (certificate, key) if certificate else None
             return wire.ask(
