@@ -32,5 +32,6 @@ errors:
     host: worker1
     message: Failed to connect to the host via ssh
 
+# Not fixed.
 expect:
   46dbdd399: facts-aborted

@@ -29,5 +29,6 @@ errors:
     host: etcd1
     regex: cni-plugins-linux-\S+ does not exist
 
+# Not fixed.
 expect:
   46dbdd399: no-cni-archive
