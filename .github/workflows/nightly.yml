@@ -23,7 +23,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: Swatinem/rust-cache@v2
       - uses: taiki-e/install-action@nextest
-      - run: cargo nextest run --locked --run-ignored all --test-threads 2 --no-fail-fast --partition count:${{ matrix.partition }}/8
+      - run: cargo nextest run --locked --run-ignored all --test-threads 2 --no-fail-fast -E 'not test(/^real-/)' --partition count:${{ matrix.partition }}/8
 
   stock:
     strategy:
@@ -38,7 +38,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: Swatinem/rust-cache@v2
       - uses: taiki-e/install-action@nextest
-      - run: cargo nextest run --locked --test scenarios --run-ignored all --test-threads 2 --no-fail-fast --partition count:${{ matrix.partition }}/8
+      - run: cargo nextest run --locked --test scenarios --run-ignored all --test-threads 2 --no-fail-fast -E 'not test(/^real-/)' --partition count:${{ matrix.partition }}/8
 
   master:
     runs-on: ubuntu-24.04

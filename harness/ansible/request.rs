@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use base64::Engine;
 use serde::{Deserialize, Serialize};
 
-use crate::scenario::{Install, Run, Scenario};
+use crate::scenario::{Install, Run, Scenario, Source, Tier};
 use crate::topology::Host;
 
 /// `Step` in images/controller/workspace.py.
@@ -23,6 +23,10 @@ pub(crate) struct Request {
     pub stock: bool,
     pub mitogen: bool,
     pub speedups_off: Vec<String>,
+    /// Set the variables that the real tier needs with this source.
+    pub source: Option<Source>,
+    pub real: bool,
+    pub kube_versions: Vec<String>,
     /// From the step's `Survey`.
     pub overrides: String,
 }
@@ -48,6 +52,9 @@ impl Request {
             stock,
             mitogen: false,
             speedups_off: Vec::new(),
+            source: None,
+            real: scenario.kubernetes == Tier::Real,
+            kube_versions: Vec::new(),
             overrides: String::new(),
         }
     }
@@ -63,6 +70,26 @@ pub(crate) struct Survey {
     pub limit: Option<String>,
     /// Of every host's groups and variables, in their order.
     pub digest: String,
-    /// The blanked download checksums, as YAML.
+    /// `variables` and the blanked download checksums, as YAML.
     pub overrides: String,
+    /// Those that respray sets.
+    pub variables: serde_json::Map<String, serde_json::Value>,
+    /// Why it cannot set them.
+    pub objection: Option<String>,
+    pub needs: Option<Needs>,
+}
+
+/// What a step needs on real nodes: the answer of images/controller/needs.py.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Needs {
+    /// With no `v`.
+    pub kube_version: String,
+    pub known_versions: Vec<String>,
+    /// URL to checksum.
+    pub files: BTreeMap<String, String>,
+    pub images: Vec<String>,
+    pub pause: String,
+    pub pods_subnet: Option<String>,
+    /// The command, on a control plane.
+    pub kubectl: Vec<String>,
 }

@@ -7,7 +7,7 @@ use crate::cache;
 use crate::error::{Error, Result};
 use crate::kubespray::Revision;
 use crate::lab::payload;
-use crate::scenario::{Expected, Scenario, Step};
+use crate::scenario::{Expected, Scenario, Step, Tier};
 use crate::trial::{Fault, Options, Record, Runner, Trial};
 use crate::verdict::{Failure, Outcome};
 
@@ -53,7 +53,8 @@ pub(super) fn shortened(
     setup_commit: &str,
     failure: &Failure,
 ) -> Option<Scenario> {
-    scenario.setup.iter().find_map(Step::as_run)?;
+    // The real tier has no checkpoints to share.
+    scenario.setup.iter().find_map(Step::as_run).filter(|_| scenario.kubernetes != Tier::Real)?;
     let mut short = scenario.clone();
     for step in &mut short.setup {
         if let Step::Run(run) = step {
@@ -90,6 +91,7 @@ impl Court<'_> {
             &revision.commit,
             &self.error,
             self.options.stock,
+            (scenario.kubernetes, &self.runner.conditions.kube_versions),
             payload::version(),
         ));
         let path = self.runner.cache.folder("bisect")?.join(format!("{key}.json"));

@@ -3,9 +3,11 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::trial::Options;
+use crate::scenario::Tier;
+use crate::trial::{Conditions, Options};
 
 /// Reproduce kubespray bugs as tests, in sealed container labs.
 #[derive(Parser)]
@@ -50,7 +52,7 @@ pub(super) enum Command {
     },
     /// Remove kept labs and whatever an ended respray has left
     Clean {
-        /// Also images, toolchains, clones, checkpoints and evidence
+        /// Also images, toolchains, downloads, clones, checkpoints and evidence
         #[arg(long)]
         all: bool,
     },
@@ -64,6 +66,16 @@ pub(super) enum Command {
     Report(Report),
     /// Run a trial with the speed-ups and with stock Ansible, and show any result that differs
     Compare(Subject),
+    /// Run a trial in both tiers with the same variables, and show each result that differs
+    CompareTiers {
+        #[command(flatten)]
+        subject: Subject,
+        #[command(flatten)]
+        versions: Versions,
+        /// The evidence folder of a real trial, to use in place of a new one
+        #[arg(long, value_name = "RUN", conflicts_with = "kube_versions")]
+        real: Option<PathBuf>,
+    },
     /// Time a cold and a repeated trial against stock Ansible, and compare their results
     Bench {
         #[command(flatten)]
@@ -114,7 +126,30 @@ pub(super) struct Run {
     pub ansible_args: Vec<String>,
 }
 
-#[derive(Args, Clone, Copy)]
+#[derive(Args)]
+pub(super) struct Versions {
+    /// Set kube_version: for each step, the newest of these that its commit has a checksum for
+    #[arg(long = "kube-version", value_name = "X.Y.Z", value_delimiter = ',', value_parser = version)]
+    kube_versions: Vec<String>,
+}
+
+fn version(text: &str) -> Result<String, &'static str> {
+    let found = crate::text::regex(r"^v?([0-9]+\.[0-9]+\.[0-9]+)$").captures(text.trim());
+    found.map(|found| found[1].to_owned()).ok_or("write it as 1.33.4")
+}
+
+impl Versions {
+    pub fn conditions(&self) -> Conditions {
+        Conditions { kube_versions: self.kube_versions.clone(), source: None }
+    }
+}
+
+fn tier() -> impl TypedValueParser<Value = Tier> {
+    PossibleValuesParser::new(["simulated", "real"])
+        .map(|name| if name == "real" { Tier::Real } else { Tier::Simulated })
+}
+
+#[derive(Args)]
 pub(super) struct Manner {
     /// Run plain Ansible, with no speed-up
     #[arg(long)]
@@ -122,10 +157,15 @@ pub(super) struct Manner {
     /// Use no earlier checkpoint
     #[arg(long)]
     pub fresh: bool,
+    /// Run in this tier, whatever the scenario says
+    #[arg(long, value_name = "TIER", value_parser = tier())]
+    pub kubernetes: Option<Tier>,
+    #[command(flatten)]
+    pub versions: Versions,
 }
 
 impl Manner {
-    pub fn options(self) -> Options {
+    pub fn options(&self) -> Options {
         Options { stock: self.stock, fresh: self.fresh, ..Options::default() }
     }
 }

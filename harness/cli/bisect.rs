@@ -46,7 +46,7 @@ impl Watcher for Console<'_> {
 }
 
 pub(super) async fn bisect(context: &Context, args: args::Bisect) -> Result<u8> {
-    let scenario = Arc::new(Scenario::find(&args.scenario)?);
+    let scenario = Arc::new(Scenario::find(&args.scenario)?.in_tier(args.manner.kubernetes));
     let error = bisect::choose_error(&scenario, args.error.as_deref())?;
     let request = Request {
         scenario,
@@ -56,7 +56,8 @@ pub(super) async fn bisect(context: &Context, args: args::Bisect) -> Result<u8> 
         jobs: args.jobs.get(),
         options: args.manner.options(),
     };
-    let runner = context.runner(UPSTREAM).await?;
+    let mut runner = context.runner(UPSTREAM).await?;
+    runner.conditions = args.manner.versions.conditions();
     let answer =
         match bisect::bisect(&runner, &request, &Console { context, json: args.json }).await? {
             Ok(answer) => answer,
@@ -75,9 +76,10 @@ pub(super) async fn bisect(context: &Context, args: args::Bisect) -> Result<u8> 
 }
 
 pub(super) async fn probe(context: &Context, args: args::Probe) -> Result<u8> {
-    let scenario = Arc::new(Scenario::find(&args.scenario)?);
+    let scenario = Arc::new(Scenario::find(&args.scenario)?.in_tier(args.manner.kubernetes));
     let error = bisect::choose_error(&scenario, args.error.as_deref())?;
-    let runner = context.runner(".").await?;
+    let mut runner = context.runner(".").await?;
+    runner.conditions = args.manner.versions.conditions();
     let revision = runner.repository.worktree().await?;
     let trial = Trial {
         scenario,

@@ -8,6 +8,8 @@ use crate::text;
 
 /// What a trial of four nodes takes, with room to spare.
 const MEMORY: i64 = 2 << 30;
+/// The same for three real nodes.
+const REAL_MEMORY: i64 = 4 << 30;
 const DISK: u64 = 3 << 30;
 
 pub(super) async fn doctor(context: &Context, nodes: usize) -> Result<u8> {
@@ -21,10 +23,7 @@ pub(super) async fn doctor(context: &Context, nodes: usize) -> Result<u8> {
                 ("FAIL", error.to_string())
             }
         };
-        context.meter.out(&text::printable(&format!(
-            "{word:<5}{part:<10}{}",
-            finding.replace('\n', "\n               ")
-        )));
+        show(context, word, part, &finding);
         Ok(())
     };
     let cache = Cache::from_env()?;
@@ -35,8 +34,9 @@ pub(super) async fn doctor(context: &Context, nodes: usize) -> Result<u8> {
         Err(error) => report("docker", Err(error))?,
         Ok(engine) => {
             let info = engine.info().await?;
+            let bytes = info.mem_total.unwrap_or_default();
             report("docker", docker(&info))?;
-            report("memory", memory(info.mem_total.unwrap_or_default()))?;
+            report("memory", memory(bytes, MEMORY))?;
             let vitals =
                 lab::checkup(&engine, nodes, &context.meter.line("doctor"), &context.interrupt)
                     .await;
@@ -48,9 +48,22 @@ pub(super) async fn doctor(context: &Context, nodes: usize) -> Result<u8> {
                 )
             };
             report("lab", vitals.map(describe))?;
+            let real =
+                lab::real_checkup(&engine, &context.meter.line("doctor"), &context.interrupt).await;
+            match real.and_then(|()| memory(bytes, REAL_MEMORY)) {
+                Ok(_) => report("real", Ok("this machine can run the real tier".into()))?,
+                // Most users need only the simulated tier, so this does not fail the check.
+                Err(Error::Machine(why)) => show(context, "no", "real", &why),
+                other => report("real", other)?,
+            }
         }
     }
     Ok(status)
+}
+
+fn show(context: &Context, word: &str, part: &str, finding: &str) {
+    let finding = finding.replace('\n', "\n               ");
+    context.meter.out(&text::printable(&format!("{word:<5}{part:<10}{finding}")));
 }
 
 async fn git() -> Result<String> {
@@ -91,9 +104,9 @@ fn docker(info: &bollard::models::SystemInfo) -> Result<String> {
     Ok(format!("{} on {}, cgroup v{cgroups}", text(&info.server_version), text(&info.architecture)))
 }
 
-fn memory(bytes: i64) -> Result<String> {
-    if bytes < MEMORY {
-        let (has, needs) = (bytes >> 20, MEMORY >> 20);
+fn memory(bytes: i64, needed: i64) -> Result<String> {
+    if bytes < needed {
+        let (has, needs) = (bytes >> 20, needed >> 20);
         return Err(Error::Machine(format!(
             "Docker has {has} MB and a trial needs {needs}; give its machine more"
         )));
@@ -112,6 +125,6 @@ mod tests {
             ..Default::default()
         };
         assert!(docker(&info).unwrap_err().to_string().contains("point DOCKER_HOST"));
-        assert!(memory(1 << 30).unwrap_err().to_string().contains("has 1024 MB"));
+        assert!(memory(1 << 30, MEMORY).unwrap_err().to_string().contains("has 1024 MB"));
     }
 }

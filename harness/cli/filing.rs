@@ -6,7 +6,7 @@ use super::args::{self, Format};
 use super::{Context, exit};
 use crate::bisect::Answer;
 use crate::cache::Cache;
-use crate::error::{Context as _, Error, Result};
+use crate::error::{Error, Result};
 use crate::intake::{self, Report, github};
 use crate::report::{bundle, html, markdown};
 use crate::scenario::{Files, Scenario, write};
@@ -17,6 +17,12 @@ fn list(context: &Context, heading: &str, items: &[String]) {
     if !items.is_empty() {
         context.meter.err(&format!("{heading}:\n  {}", items.join("\n  ")));
     }
+}
+
+/// Writes a file and those that go `beside` it, or none if any is there already.
+fn write_new(path: &Path, content: Vec<u8>, mut beside: Files) -> Result<()> {
+    beside.insert(path.file_name().unwrap_or_default().to_string_lossy().into_owned(), content);
+    write::files(path.parent().unwrap_or(Path::new("")), &beside)
 }
 
 pub(super) fn new(context: &Context, args: args::New) -> Result<u8> {
@@ -42,15 +48,9 @@ pub(super) fn new(context: &Context, args: args::New) -> Result<u8> {
     let draft = report.draft(args.keep_names);
     let text = format!("{}\n", draft.text.trim());
 
-    let scratch = tempfile::tempdir().machine("make a scratch folder")?;
-    write::files(scratch.path(), &draft.files)?;
-    let checked = Scenario::parse("the new scenario", &text, Some(scratch.path()));
+    let checked = Scenario::parse_with("the new scenario", &text, &draft.files);
     match &args.output {
-        Some(path) => {
-            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            let files: Files = draft.files.into_iter().chain([(name, text.into_bytes())]).collect();
-            write::files(path.parent().unwrap_or(Path::new("")), &files)?;
-        }
+        Some(path) => write_new(path, text.into_bytes(), draft.files)?,
         None if draft.files.is_empty() => context.meter.out(text.trim_end()),
         None => {
             return Err(Error::Usage(
@@ -90,8 +90,7 @@ pub(super) fn report(context: &Context, args: args::Report) -> Result<u8> {
     let replaced = match &args.bundle {
         Some(path) => {
             let (archive, replaced) = bundle::pack(subject)?;
-            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            write::files(path.parent().unwrap_or(Path::new("")), &Files::from([(name, archive)]))?;
+            write_new(path, archive, Files::new())?;
             context.meter.err(&format!("bundled {} in {}", subject.record.name(), path.display()));
             replaced
         }
@@ -101,7 +100,7 @@ pub(super) fn report(context: &Context, args: args::Report) -> Result<u8> {
         Some(Format::Html) => html::render(&all, bisect.as_ref())?,
         Some(Format::Summary) => (
             markdown::summary(&all.iter().map(|saved| saved.record.clone()).collect::<Vec<_>>()),
-            Vec::new(),
+            replaced,
         ),
         None if args.bundle.is_some() => (String::new(), replaced),
         None | Some(Format::Markdown) => markdown::render(subject, bisect.as_ref())?,

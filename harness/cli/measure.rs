@@ -1,13 +1,19 @@
-//! `respray compare` and `respray bench`: the speed-ups against stock Ansible.
+//! `respray compare`, `compare-tiers` and `bench`: one trial, run in several ways.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Context, UPSTREAM, args, exit};
 use crate::error::{Error, Result};
+use crate::report::tiers::Agreement;
 use crate::report::{comparison, terminal};
-use crate::scenario::Scenario;
-use crate::trial::{Options, Runner, Saved, Trial};
+use crate::scenario::{Scenario, Tier};
+use crate::text;
+use crate::trial::{Conditions, Options, Runner, Saved, Trial};
 use crate::verdict::Outcome;
+
+/// The share of results, in percent, on which the tiers must agree.
+const AGREEMENT: f64 = 98.0;
 
 struct Subject<'a> {
     context: &'a Context,
@@ -37,11 +43,17 @@ impl<'a> Subject<'a> {
         Saved::open(&record.dir)
     }
 
+    async fn run_in(&mut self, tier: Tier, conditions: Conditions) -> Result<Saved> {
+        self.trial.scenario = Arc::new(Scenario::clone(&self.trial.scenario).in_tier(Some(tier)));
+        self.runner.conditions = conditions;
+        self.run(&tier.to_string(), cold(false)).await
+    }
+
     /// Returns whether they agree.
     fn compare(&self, fast: &Saved, stock: &Saved) -> Result<bool> {
         let found = comparison::compare(fast, stock)?;
         for difference in &found.differences {
-            self.context.meter.out(&crate::text::printable(&format!("differs: {difference}")));
+            self.context.meter.out(&text::printable(&format!("differs: {difference}")));
         }
         if found.differences.is_empty() {
             let (results, verdict) = (found.results, fast.record.verdict());
@@ -64,6 +76,43 @@ pub(super) async fn compare(context: &Context, args: args::Subject) -> Result<u8
     Ok(if subject.compare(&fast, &stock)? { exit::OK } else { exit::MISMATCH })
 }
 
+pub(super) async fn compare_tiers(
+    context: &Context,
+    args: args::Subject,
+    conditions: Conditions,
+    real: Option<PathBuf>,
+) -> Result<u8> {
+    let mut subject = Subject::new(context, &args).await?;
+    let real = match real {
+        Some(folder) => Saved::open(&folder)?,
+        None => subject.run_in(Tier::Real, conditions).await?,
+    };
+    let is_the_same = real.record.commit == subject.trial.revision.commit
+        && real.scenario()?.text == subject.trial.scenario.text
+        && real.details.ansible_args.is_empty()
+        && real.record.outcome != Outcome::Inconclusive;
+    let Some(provenance) = real.record.real.as_ref().filter(|_| is_the_same) else {
+        let folder = real.folder.display();
+        return Err(Error::Usage(format!(
+            "{folder} holds no conclusive real trial of this scenario at this commit"
+        )));
+    };
+    let (kube_versions, source) = (real.details.kube_versions.clone(), Some(provenance.source));
+    let simulated = subject.run_in(Tier::Simulated, Conditions { kube_versions, source }).await?;
+
+    let found = Agreement::between(&simulated.events()?, &real.events()?);
+    let say = |line: &str| context.meter.out(&text::printable(line));
+    for saved in [&real, &simulated] {
+        context.meter.err(&terminal::describe(&saved.record));
+    }
+    found.differences.iter().for_each(|difference| say(&format!("differs: {difference}")));
+    let verdicts = [&simulated, &real].map(|saved| saved.record.verdict());
+    say(&format!("simulated: {}; real: {}", verdicts[0], verdicts[1]));
+    let (same, total, percent) = (found.same, found.total(), found.percent());
+    say(&format!("{same} of {total} results have the same status: {percent:.2}%"));
+    Ok(if verdicts[0] == verdicts[1] && percent >= AGREEMENT { exit::OK } else { exit::MISMATCH })
+}
+
 pub(super) async fn bench(
     context: &Context,
     args: args::Subject,
@@ -73,48 +122,30 @@ pub(super) async fn bench(
     let subject = Subject::new(context, &args).await?;
     let fast = subject.run("cold", cold(false)).await?;
     let repeated = subject.run("repeated", Options::default()).await?;
-    let used = repeated
-        .details
-        .steps
-        .iter()
-        .rev()
-        .find_map(|step| step.versions.clone())
-        .unwrap_or_default()
-        .speedups;
-    let mut rows = Vec::new();
-    for name in used.into_iter().filter(|_| each) {
-        let title = format!("repeated, without {name}");
-        rows.push((
-            title.clone(),
-            subject.run(&title, Options { speedups_off: vec![name], ..Options::default() }).await?,
-        ));
-    }
-    if mitogen {
-        let saved = subject.run("Mitogen", Options { mitogen, ..cold(true) }).await?;
-        rows.push((format!("stock with Mitogen ({})", saved.record.verdict()), saved));
-    }
     let stock = subject.run("stock", cold(true)).await?;
     let same = subject.compare(&fast, &stock)?;
 
-    let baseline = stock.record.seconds;
+    // Whichever trial comes first builds the images and the toolchain for all.
+    let seconds = |saved: &Saved| saved.record.seconds - saved.details.seconds["build"];
+    let row = |title: &str, saved: &Saved| {
+        let parts = saved.details.seconds.iter().filter(|(on, _)| *on != "build");
+        let parts: Vec<_> = parts.map(|(on, seconds)| format!("{on} {seconds:.0}")).collect();
+        let (own, ratio) = (seconds(saved), seconds(&stock) / seconds(saved));
+        context.meter.out(&format!("| {title} | {own:.0} | {ratio:.1}× | {} |", parts.join(", ")));
+    };
     context.meter.out("| trial | seconds | against stock | of which |\n| --- | --- | --- | --- |");
-    for (title, saved) in
-        [("--stock --fresh".into(), stock), ("--fresh".into(), fast), ("repeated".into(), repeated)]
-            .into_iter()
-            .chain(rows)
-    {
-        let parts: Vec<_> = saved
-            .details
-            .seconds
-            .iter()
-            .map(|(on, seconds)| format!("{on} {seconds:.0}"))
-            .collect();
-        let seconds = saved.record.seconds;
-        context.meter.out(&format!(
-            "| {title} | {seconds:.0} | {:.1}× | {} |",
-            baseline / seconds,
-            parts.join(", ")
-        ));
+    row("--stock --fresh", &stock);
+    row("--fresh", &fast);
+    row("repeated", &repeated);
+    let versions = repeated.details.steps.iter().rev().find_map(|step| step.versions.clone());
+    for name in versions.unwrap_or_default().speedups.into_iter().filter(|_| each) {
+        let title = format!("repeated, without {name}");
+        let options = Options { speedups_off: vec![name], ..Options::default() };
+        row(&title, &subject.run(&title, options).await?);
+    }
+    if mitogen {
+        let saved = subject.run("Mitogen", Options { mitogen, ..cold(true) }).await?;
+        row(&format!("stock with Mitogen ({})", saved.record.verdict()), &saved);
     }
     Ok(if same { exit::OK } else { exit::MISMATCH })
 }

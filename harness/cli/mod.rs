@@ -85,6 +85,9 @@ fn execute(cli: Cli) -> Result<u8> {
             Command::Bisect(args) => bisect::bisect(&context, args).await,
             Command::Probe(args) => bisect::probe(&context, args).await,
             Command::Compare(subject) => measure::compare(&context, subject).await,
+            Command::CompareTiers { subject, versions, real } => {
+                measure::compare_tiers(&context, subject, versions.conditions(), real).await
+            }
             Command::Bench { subject, each, mitogen } => {
                 measure::bench(&context, subject, each, mitogen).await
             }

@@ -9,7 +9,7 @@ use super::{Context, UPSTREAM, args, exit};
 use crate::error::{Context as _, Error, Result};
 use crate::report::{bundle, junit, terminal};
 use crate::scenario::{Expected, Scenario};
-use crate::trial::{Options, Record, Runner, Trial};
+use crate::trial::{Conditions, Options, Record, Runner, Trial};
 
 pub(super) async fn run(context: &Context, args: args::Run) -> Result<u8> {
     let expected = args.expect.clone().map(Expected::from);
@@ -29,7 +29,7 @@ pub(super) async fn run(context: &Context, args: args::Run) -> Result<u8> {
                 scenario.name
             )));
         }
-        scenarios.push((Arc::new(scenario), bundled));
+        scenarios.push((Arc::new(scenario.in_tier(args.manner.kubernetes)), bundled));
     }
     let write_junit = |records: &[Record]| {
         let Some(path) = &args.junit else { return Ok(()) };
@@ -40,10 +40,10 @@ pub(super) async fn run(context: &Context, args: args::Run) -> Result<u8> {
 
     let runner = context.runner(if args.worktree { "." } else { UPSTREAM }).await?;
     let trials = context.unless_interrupted(trials(&runner, &scenarios, &args, expected)).await?;
-    let run_one = async |trial: &Trial| {
+    let run_one = async |(trial, conditions): &(Trial, Conditions)| {
         let progress =
             context.meter.line(&format!("{}::{}", trial.scenario.name, trial.revision.reference));
-        runner.run(trial, &progress).await
+        runner.run_under(trial, conditions, &progress).await
     };
     let mut results = stream::iter(&trials).map(run_one).buffer_unordered(args.jobs.get());
     let (mut records, mut refusal) = (Vec::new(), None);
@@ -79,7 +79,7 @@ async fn trials(
     scenarios: &[(Arc<Scenario>, Option<bundle::Manifest>)],
     args: &args::Run,
     expected: Option<Expected>,
-) -> Result<Vec<Trial>> {
+) -> Result<Vec<(Trial, Conditions)>> {
     let repository = &runner.repository;
     let worktree = if args.worktree { Some(repository.worktree().await?) } else { None };
     let options = Options {
@@ -89,14 +89,19 @@ async fn trials(
     };
     let mut trials = Vec::new();
     for (scenario, bundled) in scenarios {
+        let mut conditions = args.manner.versions.conditions();
+        if let Some(bundled) = bundled.as_ref().filter(|_| conditions.kube_versions.is_empty()) {
+            conditions.kube_versions.clone_from(&bundled.kube_versions);
+        }
         if let Some(bundled) = bundled.as_ref().filter(|_| args.refs.is_empty() && !args.worktree) {
             let ansible_args = [bundled.ansible_args.clone(), args.ansible_args.clone()].concat();
-            trials.push(Trial {
+            let trial = Trial {
                 scenario: scenario.clone(),
                 revision: repository.resolve(&bundled.commit).await?,
                 expected: expected.clone().unwrap_or_else(|| bundled.expected.clone()),
                 options: Options { ansible_args, pins: bundled.pins.clone(), ..options.clone() },
-            });
+            };
+            trials.push((trial, conditions));
             continue;
         }
         let mut revisions = Vec::from_iter(worktree.clone());
@@ -109,12 +114,8 @@ async fn trials(
                 Some(expected) => expected.clone(),
                 None => repository.expectation(&scenario.expect, &revision).await?,
             };
-            trials.push(Trial {
-                scenario: scenario.clone(),
-                revision,
-                expected,
-                options: options.clone(),
-            });
+            let (scenario, options) = (scenario.clone(), options.clone());
+            trials.push((Trial { scenario, revision, expected, options }, conditions.clone()));
         }
     }
     Ok(trials)

@@ -67,6 +67,9 @@ pub(super) async fn clean(context: &Context, all: bool) -> Result<u8> {
     if engine.remove_toolchains().await {
         context.meter.out("removed the toolchains");
     }
+    if engine.remove_depot().await {
+        context.meter.out("removed the real tier's programs and images");
+    }
     for name in CACHE_FOLDERS {
         let path = cache.folder(name)?;
         std::fs::remove_dir_all(&path).machine(format_args!("remove {}", path.display()))?;

@@ -1,10 +1,10 @@
-//! A small lab with no kubespray in it, to prove that this machine can run one.
+//! Small labs with no kubespray in them, to prove that this machine can run one.
 
 use std::time::Instant;
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Blueprint, Engine, Lab, unique};
+use super::{Blueprint, Engine, Fittings, Lab, unique};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
 use crate::scenario::{CONTROLLER, Os};
@@ -23,25 +23,9 @@ pub(crate) async fn checkup(
     progress: &Progress,
     interrupt: &CancellationToken,
 ) -> Result<Vitals> {
-    let id = unique();
-    let examine = async {
-        let controller_image = engine.controller_image(Os::default(), progress).await?;
-        let node_image = engine.node_image(Os::default(), progress).await?;
-        let hosts: Vec<_> = (1..=nodes)
-            .map(|number| Host { name: format!("node{number}"), ..Host::default() })
-            .collect();
-        progress.stage(&format!("booting {nodes} nodes"));
-        let started = Instant::now();
-        let mut lab = Lab::open(
-            engine,
-            Blueprint { id: id.clone(), node_image, controller_image, keep: false },
-        )
-        .await?;
-        lab.boot(&Topology::plan(&hosts)?, None).await?;
-        let seconds = started.elapsed().as_secs_f64();
+    let examine = async |lab: &Lab<'_>, seconds| {
         let memory = lab.shell("node1", "/opt/respray/node/memory.sh").await?;
         let login = lab.shell(CONTROLLER, "ssh node1 sudo apt-get update").await?;
-        lab.release();
         match memory.stdout.trim().parse() {
             Ok(node_bytes) if login.status == 0 => Ok(Vitals { seconds, node_bytes }),
             _ => Err(Error::Machine(format!(
@@ -50,7 +34,49 @@ pub(crate) async fn checkup(
             ))),
         }
     };
-    let vitals = interrupt.run_until_cancelled(examine).await.unwrap_or(Err(Error::Interrupted));
+    in_lab(engine, nodes, false, progress, interrupt, examine).await
+}
+
+/// Fails with what a node of the real tier lacks.
+pub(crate) async fn real_checkup(
+    engine: &Engine,
+    progress: &Progress,
+    interrupt: &CancellationToken,
+) -> Result<()> {
+    let examine = async |lab: &Lab<'_>, _| {
+        let found = lab.shell("node1", "/opt/respray/node/real/fitness.sh").await?;
+        if found.status == 0 { Ok(()) } else { Err(Error::Machine(found.stdout.trim().into())) }
+    };
+    in_lab(engine, 1, true, progress, interrupt, examine).await
+}
+
+/// `examine` also gets the seconds that the lab took to boot.
+async fn in_lab<T>(
+    engine: &Engine,
+    nodes: usize,
+    real: bool,
+    progress: &Progress,
+    interrupt: &CancellationToken,
+    examine: impl AsyncFnOnce(&Lab<'_>, f64) -> Result<T>,
+) -> Result<T> {
+    let id = unique();
+    let work = async {
+        let controller_image = engine.controller_image(Os::default(), progress).await?;
+        let node_image = engine.node_image(Os::default(), progress).await?;
+        let hosts: Vec<_> = (1..=nodes)
+            .map(|number| Host { name: format!("node{number}"), ..Host::default() })
+            .collect();
+        progress.stage(&format!("booting {nodes} nodes"));
+        let started = Instant::now();
+        let blueprint =
+            Blueprint { id: id.clone(), node_image, controller_image, keep: false, real };
+        let mut lab = Lab::open(engine, blueprint).await?;
+        lab.boot(&Topology::plan(&hosts)?, &Fittings::default(), None).await?;
+        let found = examine(&lab, started.elapsed().as_secs_f64()).await;
+        lab.release();
+        found
+    };
+    let found = interrupt.run_until_cancelled(work).await.unwrap_or(Err(Error::Interrupted));
     engine.remove_lab(&id).await?;
-    vitals
+    found
 }

@@ -95,7 +95,7 @@ impl Engine {
 
     pub(super) async fn remove(&self, containers: &[ContainerSummary]) -> Result<()> {
         let remove = async |id| {
-            let options = RemoveContainerOptionsBuilder::new().force(true).build();
+            let options = RemoveContainerOptionsBuilder::new().force(true).v(true).build();
             match self.docker.remove_container(id, Some(options)).await {
                 // Another respray has removed it, or is doing so.
                 Err(bollard::errors::Error::DockerResponseServerError {

@@ -33,7 +33,7 @@ fn origin(os: Os) -> (&'static str, Option<&'static str>) {
     }
 }
 
-fn mirror() -> String {
+pub(super) fn mirror() -> String {
     std::env::var("RESPRAY_DEBIAN_MIRROR")
         .unwrap_or_else(|_| DEBIAN.into())
         .trim_end_matches('/')

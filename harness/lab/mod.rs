@@ -8,12 +8,14 @@ pub(crate) mod checkpoint;
 mod checkup;
 mod container;
 mod controller;
+mod depot;
 mod engine;
 mod images;
 mod kept;
 pub(crate) mod payload;
 mod roles;
 mod toolchains;
+mod volumes;
 
 use std::collections::BTreeSet;
 use std::io::Write;
@@ -21,7 +23,7 @@ use std::time::Duration;
 
 use futures_util::future::try_join_all;
 use indexmap::IndexMap;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use tokio::io::empty;
 
 use crate::error::{Context, Error, Result};
@@ -30,8 +32,9 @@ use crate::topology::{Node, Topology};
 use checkpoint::{Checkpoint, Draft};
 use container::{Command, Container};
 
-pub(crate) use checkup::{Vitals, checkup};
+pub(crate) use checkup::{Vitals, checkup, real_checkup};
 pub(crate) use container::{Output, Stream};
+pub(crate) use depot::Delivery;
 pub use engine::Engine;
 pub(crate) use engine::unique;
 
@@ -47,6 +50,17 @@ pub(crate) struct Blueprint {
     pub node_image: String,
     pub controller_image: String,
     pub keep: bool,
+    /// Nodes can run containers, and the gateway serves the depot.
+    pub real: bool,
+}
+
+/// What a lab has beyond its topology.
+#[derive(Default, Serialize)]
+pub(crate) struct Fittings {
+    /// `Stock::index`, in the real tier.
+    pub depot: Option<serde_json::Value>,
+    /// The lab gives pods a network with these addresses.
+    pub pods_subnet: Option<String>,
 }
 
 pub(crate) struct Lab<'a> {
@@ -85,7 +99,7 @@ impl<'a> Lab<'a> {
             .await?;
             container.upload(&programs).await.map(|()| container)
         };
-        let gateway = start(GATEWAY, roles::gateway()).await?;
+        let gateway = start(GATEWAY, roles::gateway(blueprint.real)).await?;
         let controller = start(CONTROLLER, roles::controller(&gateway.id)).await?;
         Ok(Self {
             engine,
@@ -101,6 +115,7 @@ impl<'a> Lab<'a> {
     pub async fn boot(
         &mut self,
         topology: &Topology,
+        fittings: &Fittings,
         checkpoint: Option<&Checkpoint>,
     ) -> Result<()> {
         let credentials = patiently("start the gateway", async {
@@ -108,7 +123,7 @@ impl<'a> Lab<'a> {
                 restore(&self.gateway, checkpoint),
                 restore(&self.controller, checkpoint)
             )?;
-            let request = serde_json::to_vec(topology).expect("a topology is plain data");
+            let request = serde_json::to_vec(&(topology, fittings)).expect("they are plain data");
             let answer = self
                 .gateway
                 .must(
@@ -139,7 +154,7 @@ impl<'a> Lab<'a> {
             let _turn = turns.acquire().await;
             let container = patiently(
                 &format!("boot {}", node.name),
-                self.boot_node(node, &credentials, checkpoint),
+                self.boot_node(node, fittings, &credentials, checkpoint),
             )
             .await?;
             Ok((node.name.clone(), container))
@@ -152,20 +167,23 @@ impl<'a> Lab<'a> {
     async fn boot_node(
         &self,
         node: &Node,
+        fittings: &Fittings,
         credentials: &Credentials,
         checkpoint: Option<&Checkpoint>,
     ) -> Result<Container> {
         let (image, labels) = (&self.blueprint.node_image, self.blueprint.labels(&node.name));
-        let container = Container::start(
-            self.engine,
-            &node.name,
-            image,
-            labels,
-            Vec::new(),
-            roles::node(&self.gateway.id),
-        )
-        .await?;
-        let config = serde_json::json!({"node": node, "ca": credentials.ca, "public_key": credentials.public_key}).to_string();
+        let role =
+            if self.blueprint.real { roles::real_node } else { roles::node }(&self.gateway.id);
+        let container =
+            Container::start(self.engine, &node.name, image, labels, Vec::new(), role).await?;
+        let config = serde_json::json!({
+            "node": node,
+            "ca": credentials.ca,
+            "public_key": credentials.public_key,
+            "real": self.blueprint.real,
+            "pods_subnet": fittings.pods_subnet,
+        })
+        .to_string();
         container
             .upload(&payload::programs(&[("run/respray/node.json", config.as_bytes())]))
             .await?;
@@ -201,6 +219,12 @@ impl<'a> Lab<'a> {
                 .await;
         }
         self.node(host)?.output(Command::root(&[program, "/root"]), script.as_bytes()).await
+    }
+
+    /// Has a control plane answer an inspection of its real cluster.
+    pub async fn inspect(&self, host: &str, inspection: &[u8]) -> Result<String> {
+        let words = ["python3", "/opt/respray/node/real/verify.py"];
+        self.node(host)?.must(Command::root(&words), inspection).await
     }
 
     pub async fn stop(&mut self, node: &Node) -> Result<()> {

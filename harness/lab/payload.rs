@@ -82,6 +82,8 @@ pub(super) fn network_settings() -> Vec<(String, String)> {
         "HTTPS_PROXY",
         "NO_PROXY",
         "PIP_INDEX_URL",
+        "RESPRAY_CONDA_MIRROR",
+        "RESPRAY_UPSTREAM_MIRROR",
     ];
     let mut settings: Vec<_> = names
         .iter()

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use bollard::models::{HostConfig, HostConfigCgroupnsModeEnum};
+use bollard::models::{HostConfig, HostConfigCgroupnsModeEnum, Mount, MountType};
 
-use super::toolchains;
+use super::{payload, volumes};
 
 fn list(words: &[&str]) -> Option<Vec<String>> {
     Some(words.iter().map(|&word| word.to_owned()).collect())
@@ -14,8 +14,9 @@ fn map(pairs: &[(&str, &str)]) -> Option<HashMap<String, String>> {
     Some(pairs.iter().map(|&(key, value)| (key.to_owned(), value.to_owned())).collect())
 }
 
-pub(super) fn gateway() -> HostConfig {
+pub(super) fn gateway(real: bool) -> HostConfig {
     HostConfig {
+        mounts: real.then(|| vec![volumes::DEPOT.mount(true)]),
         network_mode: Some("none".into()),
         // To make the bridge and its routes, within its own empty namespace.
         cap_add: list(&["NET_ADMIN"]),
@@ -36,7 +37,7 @@ pub(super) fn controller(gateway: &str) -> HostConfig {
     HostConfig {
         network_mode: Some(format!("container:{gateway}")),
         security_opt: list(&["no-new-privileges"]),
-        mounts: Some(vec![toolchains::mount(true)]),
+        mounts: Some(vec![volumes::TOOLCHAINS.mount(true)]),
         // A checkpoint leaves these out: trees come from git, and the rest is Ansible's scratch.
         tmpfs: map(&[
             ("/run", "mode=755"),
@@ -60,4 +61,23 @@ pub(super) fn node(gateway: &str) -> HostConfig {
         tmpfs: map(&[("/run", "exec,mode=755"), ("/run/lock", "mode=1777")]),
         ..HostConfig::default()
     }
+}
+
+/// A node that runs containers of its own.
+pub(super) fn real_node(gateway: &str) -> HostConfig {
+    let mut config = node(gateway);
+    // runc and the CNI plugins enter the namespaces of processes that belong to other users.
+    config.cap_add.get_or_insert_default().push("SYS_PTRACE".into());
+    // Docker's own profile forbids pivot_root, with which runc starts every container.
+    let profile = &payload::files("node/real")["seccomp.json"];
+    let option = format!("seccomp={}", String::from_utf8_lossy(profile));
+    config.security_opt.get_or_insert_default().push(option);
+    // overlayfs cannot stack on itself, and the kubelet must find a disk below its folder.
+    // The volume is their parent, since reset.yml removes both folders.
+    config.mounts = Some(vec![Mount {
+        typ: Some(MountType::VOLUME),
+        target: Some("/var/lib".into()),
+        ..Mount::default()
+    }]);
+    config
 }

@@ -9,7 +9,7 @@ use crate::error::{Context, Error, Result};
 use crate::kubespray::Toolchain;
 use crate::lab::payload;
 use crate::privacy::Secrets;
-use crate::scenario::{self, Expected, Files, Scenario};
+use crate::scenario::{Expected, Files, Scenario, Tier};
 use crate::text;
 use crate::trial::Saved;
 use crate::verdict::Outcome;
@@ -31,6 +31,10 @@ pub struct Manifest {
     pub ansible_args: Vec<String>,
     /// The commit and the toolchain of each `run` step.
     pub pins: Vec<(String, Toolchain)>,
+    /// The tier that it ran in. Without one, the scenario's.
+    pub kubernetes: Option<Tier>,
+    #[serde(default)]
+    pub kube_versions: Vec<String>,
 }
 
 /// Returns the archive, and what was replaced in it.
@@ -61,6 +65,8 @@ pub fn pack(saved: &Saved) -> Result<(Vec<u8>, Vec<String>)> {
         },
         ansible_args: details.ansible_args.iter().map(|word| secrets.replace(word)).collect(),
         pins,
+        kubernetes: Some(record.kubernetes),
+        kube_versions: details.kube_versions.clone(),
     };
     let mut files = Files::from([(
         MANIFEST.into(),
@@ -128,12 +134,7 @@ pub fn open(path: &Path) -> Result<Option<(Scenario, Manifest)>> {
         .into_iter()
         .map(|(name, content)| (name.strip_prefix(FILES).unwrap_or(&name).to_owned(), content))
         .collect();
-    let folder = tempfile::tempdir().machine("make a scratch folder")?;
-    scenario::write::files(folder.path(), &own)?;
-    let scenario = Scenario::parse(
-        &manifest.scenario,
-        &text::decode(&source?, SCENARIO)?,
-        Some(folder.path()),
-    )?;
-    Ok(Some((scenario, manifest)))
+    let scenario =
+        Scenario::parse_with(&manifest.scenario, &text::decode(&source?, SCENARIO)?, &own)?;
+    Ok(Some((scenario.in_tier(manifest.kubernetes), manifest)))
 }

@@ -15,7 +15,7 @@ pub struct Comparison {
 }
 
 /// Hosts run side by side, so only each host's own results have an order.
-fn by_host(events: &[Logged]) -> BTreeMap<&str, Vec<&Logged>> {
+pub(super) fn by_host(events: &[Logged]) -> BTreeMap<&str, Vec<&Logged>> {
     let mut hosts: BTreeMap<_, Vec<_>> = BTreeMap::new();
     events
         .iter()
@@ -95,10 +95,10 @@ pub(crate) fn without_skips(events: &[Logged]) -> Vec<Logged> {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use super::*;
 
-    fn events(lines: &str) -> Vec<Logged> {
+    pub fn events(lines: &str) -> Vec<Logged> {
         let event = |line: &str| {
             let [host, task, status] = line.split(' ').collect::<Vec<_>>()[..] else {
                 panic!("{line}")

@@ -4,7 +4,7 @@ use super::terminal;
 use crate::bisect::Answer;
 use crate::error::Result;
 use crate::privacy::Secrets;
-use crate::scenario::{Scenario, Step};
+use crate::scenario::{Scenario, Step, Tier};
 use crate::text::{self, regex};
 use crate::trial::Saved;
 
@@ -73,6 +73,12 @@ fn reproduction(saved: &Saved, scenario: &Scenario, secrets: &mut Secrets) -> St
         quoted(&expected)
     );
     command += if record.stock { " --stock" } else { "" };
+    if record.kubernetes == Tier::Real || regex(r"(?m)^kubernetes:").is_match(&scenario.text) {
+        command += &format!(" --kubernetes {}", record.kubernetes);
+    }
+    if !saved.details.kube_versions.is_empty() {
+        command += &format!(" --kube-version {}", quoted(&saved.details.kube_versions.join(",")));
+    }
     if !saved.details.ansible_args.is_empty() {
         command += &format!(
             " -- {}",
@@ -137,8 +143,18 @@ pub fn render(saved: &Saved, bisect: Option<&Answer>) -> Result<(String, Vec<Str
     happened.extend(
         record.reason.iter().map(|reason| format!("\n\n{}", block("text", &clean(reason, 3000)))),
     );
+    let make_up = match (&record.real, record.kubernetes) {
+        (Some(real), _) => format!(
+            " Kubernetes came from {}. Stand-ins: {}. respray set {}.",
+            real.source,
+            terminal::stand_ins(real),
+            inline(&serde_json::json!(record.variables).to_string())
+        ),
+        (None, Tier::Real) => String::new(),
+        (None, Tier::Simulated) => " kubespray, Ansible, SSH and systemd were real; kubeadm, etcd and the container runtime were stand-ins.".into(),
+    };
     let mut more = format!(
-        "respray {} ran this in the {} tier, {}. kubespray, Ansible, SSH and systemd were real; kubeadm, etcd and the container runtime were stand-ins.",
+        "respray {} ran this in the {} tier, {}.{make_up}",
         inline(&details.respray),
         record.kubernetes,
         if record.stock { "with stock Ansible" } else { "with its speed-ups" }

@@ -7,3 +7,4 @@ pub mod junit;
 pub mod markdown;
 pub mod meter;
 pub mod terminal;
+pub(crate) mod tiers;

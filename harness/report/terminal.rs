@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use crate::bisect::Answer;
 use crate::text;
-use crate::trial::Record;
+use crate::trial::{Provenance, Record};
 use crate::verdict::{Failure, Outcome};
 
 const MESSAGE_CHARS: usize = 1500;
@@ -30,13 +30,18 @@ pub fn headline(record: &Record) -> String {
 
 /// How the trial was run, in one line.
 pub fn manner(record: &Record) -> String {
+    let source = record.real.as_ref().map(|real| format!(" from {}", real.source));
     let mut how = vec![
-        format!("{} tier", record.kubernetes),
+        format!("{} tier{}", record.kubernetes, source.unwrap_or_default()),
         if record.stock { "stock Ansible" } else { "with speed-ups" }.into(),
     ];
     how.extend(record.checkpoint.then(|| "from a checkpoint".into()));
     how.extend(record.partial.then(|| "partial".into()));
     format!("{:.9} in {}; {}", record.commit, text::duration(record.seconds), how.join(", "))
+}
+
+pub(super) fn stand_ins(real: &Provenance) -> String {
+    if real.stand_ins.is_empty() { "none".into() } else { real.stand_ins.join(", ") }
 }
 
 pub fn describe(record: &Record) -> String {
@@ -46,6 +51,16 @@ pub fn describe(record: &Record) -> String {
         let _ = writeln!(out, "  {name:<10}{value}");
     };
     field("ran", &manner(record));
+    if let Some(real) = &record.real {
+        if !real.parts.is_empty() {
+            field("programs", &real.parts.join("\n"));
+        }
+        field("stand-ins", &stand_ins(real));
+    }
+    if !record.variables.is_empty() {
+        let lines = record.variables.iter().map(|(name, value)| format!("{name}: {value}"));
+        field("variables", &lines.collect::<Vec<_>>().join("\n"));
+    }
     if let Some(reason) = &record.reason {
         field("reason", reason);
     }

@@ -132,6 +132,16 @@ pub enum Tier {
     Real,
 }
 
+/// Where the real tier gets its programs and images.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Source {
+    /// The addresses that kubespray names.
+    Upstream,
+    /// conda-forge's and Debian's builds.
+    Packages,
+}
+
 impl Scenario {
     /// A file, or else the built-in scenario of that name.
     pub fn find(name: &str) -> Result<Self> {
@@ -161,6 +171,13 @@ impl Scenario {
             .map_err(|mistake| Error::Usage(mistake.render(origin, text)))
     }
 
+    /// With `files` as its folder.
+    pub(crate) fn parse_with(origin: &str, text: &str, files: &Files) -> Result<Self> {
+        let folder = tempfile::tempdir().machine("make a scratch folder")?;
+        write::files(folder.path(), files)?;
+        Self::parse(origin, text, Some(folder.path()))
+    }
+
     pub fn built_in_names() -> Vec<&'static str> {
         let mut names: Vec<_> = BUILT_IN
             .files()
@@ -182,6 +199,11 @@ impl Scenario {
             .collect();
         paths.sort();
         Ok(paths)
+    }
+
+    /// For that tier, if one is given, whatever the file says.
+    pub fn in_tier(self, tier: Option<Tier>) -> Self {
+        Self { kubernetes: tier.unwrap_or(self.kubernetes), ..self }
     }
 
     /// `setup`, then `steps`.
@@ -242,6 +264,12 @@ impl fmt::Display for Expected {
 }
 
 impl fmt::Display for Os {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.serialize(f)
     }

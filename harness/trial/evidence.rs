@@ -8,7 +8,7 @@ use std::time::Instant;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Details, Record, Trial};
+use super::{Details, Provenance, Record, Trial};
 use crate::ansible::TaskResult;
 use crate::cache::{self, Cache};
 use crate::error::{Context, Error, Result};
@@ -38,6 +38,7 @@ pub(super) struct Evidence {
     events: File,
     started: Instant,
     pub details: Details,
+    pub real: Option<Provenance>,
 }
 
 pub(super) fn write_json(folder: &Path, name: &str, value: &impl Serialize) -> Result<()> {
@@ -78,7 +79,14 @@ impl Evidence {
             };
             let (log, events) =
                 (File::create(folder.join(LOG))?, File::create(folder.join(EVENTS))?);
-            std::io::Result::Ok(Self { folder, log, events, started: Instant::now(), details })
+            std::io::Result::Ok(Self {
+                folder,
+                log,
+                events,
+                started: Instant::now(),
+                details,
+                real: None,
+            })
         };
         create().machine(format_args!("keep evidence in {}", run.display()))
     }
@@ -158,6 +166,7 @@ impl Saved {
     pub fn scenario(&self) -> Result<Scenario> {
         let text = crate::text::read(&self.folder.join(SCENARIO), u64::MAX - 1)?;
         Scenario::parse(&self.record.scenario, &text, Some(&self.folder.join("scenario")))
+            .map(|scenario| scenario.in_tier(Some(self.record.kubernetes)))
     }
 
     pub fn events(&self) -> Result<Vec<Logged>> {

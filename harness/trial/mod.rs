@@ -2,9 +2,11 @@
 
 mod evidence;
 mod plan;
+mod real;
 mod record;
 mod setup;
 mod steps;
+mod survey;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -17,14 +19,14 @@ use crate::error::{Context, Error, Result};
 use crate::kubespray::{Repository, Revision, Toolchain};
 use crate::lab::{self, Engine};
 use crate::progress::Progress;
-use crate::scenario::{Expected, Scenario};
+use crate::scenario::{Expected, Scenario, Source};
 use crate::text;
 use crate::verdict::{self, Ending, Outcome};
 use evidence::Evidence;
 use steps::Performance;
 
 pub use evidence::{Logged, Saved};
-pub use record::{Details, Fault, Record, StepDetails};
+pub use record::{Details, Fault, Provenance, Record, StepDetails};
 
 /// Runs trials. One is enough for a process, and it runs any number at once.
 pub struct Runner {
@@ -34,6 +36,8 @@ pub struct Runner {
     pub interrupt: CancellationToken,
     /// Holds one folder of evidence for each trial.
     pub folder: PathBuf,
+    /// For `run`.
+    pub conditions: Conditions,
     engine: tokio::sync::OnceCell<Engine>,
 }
 
@@ -63,12 +67,23 @@ pub struct Options {
     pub pins: Vec<(String, Toolchain)>,
 }
 
+/// The variables that respray sets in a trial.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Conditions {
+    /// Such as `1.33.4`. Each step gets the newest that its commit has a checksum for.
+    pub kube_versions: Vec<String>,
+    /// The real tier's only source. A simulated trial gets its variables, to be compared.
+    pub source: Option<Source>,
+}
+
 impl Runner {
     pub fn new(cache: Cache, repository: Repository, interrupt: CancellationToken) -> Self {
         let time =
             humantime::format_rfc3339_millis(SystemTime::now()).to_string().replace([':', '-'], "");
         let folder = cache.root().join("runs").join(format!("{time}-{}", &lab::unique()[..4]));
-        Self { cache, repository, interrupt, folder, engine: tokio::sync::OnceCell::new() }
+        let (conditions, engine) = Default::default();
+        Self { cache, repository, interrupt, folder, conditions, engine }
     }
 
     pub async fn engine(&self) -> Result<&Engine> {
@@ -77,13 +92,26 @@ impl Runner {
 
     /// Only a mistake in the scenario or an interrupt is an error. Other trouble is `inconclusive`.
     pub async fn run(&self, trial: &Trial, progress: &Progress) -> Result<Record> {
+        self.run_under(trial, &self.conditions, progress).await
+    }
+
+    /// As `run`, with conditions for this trial alone.
+    pub async fn run_under(
+        &self,
+        trial: &Trial,
+        conditions: &Conditions,
+        progress: &Progress,
+    ) -> Result<Record> {
         let started = Instant::now();
         let mut record = Record::new(trial);
         let ending = match Evidence::create(&self.folder, trial) {
             Ok(mut evidence) => {
                 record.dir = evidence.folder().to_owned();
-                let ending = self.in_lab(trial, &mut evidence, progress).await;
+                let ending = self.in_lab(trial, conditions, &mut evidence, progress).await;
                 record.checkpoint = evidence.details.checkpoint;
+                record.real = evidence.real.take();
+                let steps = evidence.details.steps.iter();
+                record.variables = steps.flat_map(|step| step.variables.clone()).collect();
                 evidence.finish().and(ending)
             }
             Err(error) => Err(error),
@@ -131,15 +159,18 @@ impl Runner {
     async fn in_lab(
         &self,
         trial: &Trial,
+        conditions: &Conditions,
         evidence: &mut Evidence,
         progress: &Progress,
     ) -> Result<Ending> {
         let id = lab::unique();
         let mut performance = None;
         let work = async {
+            let started = Instant::now();
             let prepared = plan::prepare(self, trial, id.clone(), progress).await?;
-            let performance =
-                performance.insert(Performance::new(self, trial, prepared, evidence, progress));
+            evidence.spent("build", started);
+            let performance = performance
+                .insert(Performance::new(self, trial, conditions, prepared, evidence, progress));
             // Images and toolchains are built once for all trials, so they are not on this one's clock.
             performance.survey().await?;
             let limit = trial.scenario.timeout;

@@ -1,6 +1,7 @@
 //! What a trial needs before its first node starts: commits, images, and the inventory as read.
 
 use std::collections::BTreeSet;
+use std::time::SystemTime;
 
 use super::{Runner, Trial};
 use crate::ansible::request::{Request, Survey};
@@ -36,11 +37,6 @@ pub(super) async fn prepare(
     progress: &Progress,
 ) -> Result<Prepared> {
     let (scenario, options) = (&trial.scenario, &trial.options);
-    if scenario.kubernetes == Tier::Real {
-        return Err(Error::Commit(
-            "this respray has no real tier; use `kubernetes: simulated`".into(),
-        ));
-    }
     let mut playbooks: Vec<Playbook> = Vec::new();
     for (index, step) in scenario.all_steps().enumerate() {
         let Some(run) = step.as_run() else { continue };
@@ -59,7 +55,10 @@ pub(super) async fn prepare(
         let mut request = Request::new(scenario, run, &revision.tree, options.stock);
         if options.mitogen {
             request.mitogen = true;
+            // Its releases of the commit's day cannot render kubespray's connection variables.
             toolchain.requirements += "mitogen\n";
+            toolchain.date =
+                format!("{:.10}", humantime::format_rfc3339(SystemTime::now()).to_string());
         }
         request.speedups_off.clone_from(&options.speedups_off);
         if index >= scenario.setup.len() {
@@ -73,9 +72,10 @@ pub(super) async fn prepare(
     let controller_image =
         engine.controller_image(if old { Os::Debian11 } else { Os::Debian12 }, progress).await?;
     let node_image = engine.node_image(scenario.os, progress).await?;
+    let (keep, real) = (options.keep, scenario.kubernetes == Tier::Real);
     Ok(Prepared {
         playbooks,
-        blueprint: Blueprint { id, node_image, controller_image, keep: options.keep },
+        blueprint: Blueprint { id, node_image, controller_image, keep, real },
     })
 }
 

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::Trial;
 use crate::ansible::{Recap, Versions};
 use crate::kubespray::Toolchain;
-use crate::scenario::{Expected, Tier};
+use crate::scenario::{Expected, Source, Tier};
 use crate::topology::Host;
 use crate::verdict::{Failure, Nearest, Outcome};
 
@@ -39,6 +40,20 @@ pub struct Record {
     pub fault: Option<Fault>,
     pub failures: Vec<Failure>,
     pub nearest: Option<Nearest>,
+    /// Those that respray set, but for the checksums, as the last step had them.
+    #[serde(default)]
+    pub variables: Map<String, Value>,
+    pub real: Option<Provenance>,
+}
+
+/// What a trial of the real tier was made of.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Provenance {
+    pub source: Source,
+    /// Each package that was used, and the version that it stood for if that is another.
+    pub parts: Vec<String>,
+    pub stand_ins: Vec<String>,
 }
 
 /// Whose fault an inconclusive trial is.
@@ -72,6 +87,8 @@ impl Record {
             fault: None,
             failures: Vec::new(),
             nearest: None,
+            variables: Map::new(),
+            real: None,
         }
     }
 
@@ -106,13 +123,15 @@ pub struct Details {
     /// The tree differs from the commit's.
     pub worktree: bool,
     pub ansible_args: Vec<String>,
+    pub kube_versions: Vec<String>,
     /// `setup`, then `steps`.
     pub steps: Vec<StepDetails>,
     /// The text of the failing task.
     pub task_source: Option<String>,
     /// The files of the tested tree that `steps` read.
     pub files_read: Vec<String>,
-    /// Seconds by what they went on: `open`, `boot`, `restore`, `save`, `setup` and `steps`.
+    /// Seconds by what they went on: `build`, `open`, `boot`, `restore`, `save`, `setup`, `steps`
+    /// and `inspect`. `build` is for images, toolchains and downloads, which later trials reuse.
     pub seconds: std::collections::BTreeMap<String, f64>,
 }
 
@@ -129,6 +148,8 @@ pub struct StepDetails {
     pub toolchain: Option<Toolchain>,
     pub hosts: Vec<Host>,
     pub limit: Option<String>,
+    /// Those that respray set, but for the checksums.
+    pub variables: Map<String, Value>,
     pub versions: Option<Versions>,
     pub recap: Option<Recap>,
 }

@@ -28,6 +28,11 @@ struct Milestone {
 impl Performance<'_> {
     fn milestones(&self) -> Vec<Milestone> {
         let (scenario, blueprint) = (&self.trial.scenario, &self.blueprint);
+        // A copy of a real etcd's files, taken while it runs, need not start again. A simulated
+        // trial that is to be compared with a real one must take the same path.
+        if blueprint.real || self.conditions.source.is_some() {
+            return Vec::new();
+        }
         let lab = (&blueprint.node_image, &blueprint.controller_image, payload::version());
         let mut key =
             cache::key(&(lab, scenario.install, scenario.kubernetes, self.trial.options.stock));
@@ -114,7 +119,12 @@ impl Performance<'_> {
             });
             done = milestone.steps;
         }
-        self.resume(checkpoint.as_ref(), done, self.trial.scenario.setup.len()).await
+        let setup = &self.trial.scenario.setup;
+        self.resume(checkpoint.as_ref(), done, setup.len()).await?;
+        if setup.iter().filter_map(Step::as_run).any(|run| run.until.is_some()) {
+            return Ok(());
+        }
+        require_passed(self.inspect(None).await?, "the cluster that setup built")
     }
 
     /// Boots from the state after `done` steps, and performs `setup` up to `end`.
@@ -131,7 +141,8 @@ impl Performance<'_> {
             self.open().await?;
         }
         self.booted = true;
-        self.lab.as_mut().expect("the lab is open").boot(&self.topology, checkpoint).await?;
+        let lab = self.lab.as_mut().expect("the lab is open");
+        lab.boot(&self.topology, &self.fittings, checkpoint).await?;
         for step in &setup[..done] {
             if let Step::Stop(host) = step {
                 self.stop(host).await?;
@@ -139,25 +150,23 @@ impl Performance<'_> {
         }
         self.evidence.spent(if checkpoint.is_some() { "restore" } else { "boot" }, started);
         for (index, step) in setup.iter().enumerate().take(end).skip(done) {
-            let why = match self.step(index, step).await? {
-                Ending::Passed { .. } => continue,
-                Ending::Inconclusive(reason) => reason,
-                Ending::Failed(failures) => {
-                    let failure = &failures[0];
-                    let place = failure
-                        .task
-                        .iter()
-                        .zip(&failure.host)
-                        .map(|(task, host)| format!("`{task}` on {host}: "))
-                        .collect::<String>();
-                    format!(
-                        "it failed: {place}{}",
-                        text::shorten(&text::fold(&failure.message), 600)
-                    )
-                }
-            };
-            return Err(Error::Commit(format!("setup step {} ({step}): {why}", index + 1)));
+            let ending = self.step(index, step).await?;
+            require_passed(ending, &format!("setup step {} ({step})", index + 1))?;
         }
         Ok(())
     }
+}
+
+fn require_passed(ending: Ending, what: &str) -> Result<()> {
+    let why = match ending {
+        Ending::Passed { .. } => return Ok(()),
+        Ending::Inconclusive(reason) => reason,
+        Ending::Failed(failures) => {
+            let failure = &failures[0];
+            let place = failure.task.iter().zip(&failure.host);
+            let place: String = place.map(|(task, host)| format!("`{task}` on {host}: ")).collect();
+            format!("it failed: {place}{}", text::shorten(&text::fold(&failure.message), 600))
+        }
+    };
+    Err(Error::Commit(format!("{what}: {why}")))
 }

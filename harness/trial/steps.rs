@@ -1,26 +1,27 @@
 //! Performing a scenario's steps in a lab.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use super::evidence::Evidence;
-use super::plan::{self, Playbook, Prepared};
-use super::{Runner, StepDetails, Trial};
+use super::plan::{Playbook, Prepared};
+use super::{Conditions, Runner, Trial};
 use crate::ansible::request::Survey;
 use crate::ansible::{Event, Status, TaskResult};
 use crate::error::{Error, Result};
-use crate::kubespray::Toolchain;
-use crate::lab::{Blueprint, Lab, Stream};
+use crate::lab::{Blueprint, Fittings, Lab, Stream};
 use crate::progress::Progress;
 use crate::scenario::{Install, Shell, Step};
 use crate::text;
 use crate::topology::Topology;
+use crate::verdict::cluster::Cluster;
 use crate::verdict::{Ending, Failure, Observer};
 
 /// The state of a trial under way.
 pub(super) struct Performance<'a> {
     pub runner: &'a Runner,
     pub trial: &'a Trial,
+    pub conditions: &'a Conditions,
     pub evidence: &'a mut Evidence,
     pub progress: &'a Progress,
     pub blueprint: Blueprint,
@@ -28,6 +29,8 @@ pub(super) struct Performance<'a> {
     /// One for each of `playbooks`.
     pub surveys: Vec<Survey>,
     pub topology: Topology,
+    pub fittings: Fittings,
+    pub cluster: Cluster,
     pub lab: Option<Lab<'a>>,
     pub booted: bool,
     /// The trees that the controller has.
@@ -38,21 +41,25 @@ impl<'a> Performance<'a> {
     pub fn new(
         runner: &'a Runner,
         trial: &'a Trial,
+        conditions: &'a Conditions,
         prepared: Prepared,
         evidence: &'a mut Evidence,
         progress: &'a Progress,
     ) -> Self {
         let Prepared { playbooks, blueprint } = prepared;
-        let (surveys, topology, unpacked) = Default::default();
+        let (surveys, topology, fittings, cluster, unpacked) = Default::default();
         Self {
             runner,
             trial,
+            conditions,
             evidence,
             progress,
             blueprint,
             playbooks,
             surveys,
             topology,
+            fittings,
+            cluster,
             lab: None,
             booted: false,
             unpacked,
@@ -75,7 +82,7 @@ impl<'a> Performance<'a> {
         Ok(())
     }
 
-    async fn unpack(&mut self, playbook: usize) -> Result<()> {
+    pub async fn unpack(&mut self, playbook: usize) -> Result<()> {
         let Playbook { revision, toolchain, .. } = &self.playbooks[playbook];
         if self.unpacked.insert(revision.tree.clone()) {
             let collection =
@@ -91,65 +98,8 @@ impl<'a> Performance<'a> {
         Ok(())
     }
 
-    /// Returns the version of each package in the playbook's toolchain.
-    async fn install(&mut self, playbook: usize) -> Result<String> {
-        let pinned = &self.playbooks[playbook].toolchain;
-        let complaint = match self.lab().require_toolchain(pinned, self.progress).await {
-            Err(Error::Commit(complaint)) => complaint,
-            other => return other,
-        };
-        let next = pinned.past_withdrawal(&complaint).ok_or(Error::Commit(complaint))?;
-        self.progress.stage("a pinned release has been withdrawn, so a patch release stands in");
-        self.playbooks[playbook].toolchain = next.clone();
-        self.lab().require_toolchain(&next, self.progress).await
-    }
-
-    /// Has Ansible read every step's inventory, and plans the lab from that.
-    pub async fn survey(&mut self) -> Result<()> {
-        let (scenario, started) = (&self.trial.scenario, Instant::now());
-        self.progress.stage("reading the inventory");
-        self.open().await?;
-        let titled = |(index, step): (usize, &Step)| StepDetails {
-            step: self.number(index),
-            title: step.to_string(),
-            ..StepDetails::default()
-        };
-        self.evidence.details.steps = scenario.all_steps().enumerate().map(titled).collect();
-        self.evidence.details.worktree = self.trial.revision.is_edited();
-        let mut installed = BTreeMap::new();
-        for at in 0..self.playbooks.len() {
-            installed.insert(at, self.install(at).await?);
-            self.unpack(at).await?;
-        }
-        let surveys = self
-            .playbooks
-            .iter()
-            .map(|playbook| self.lab().survey(&playbook.toolchain, &playbook.request));
-        // A look-up in the inventory can wait for ever.
-        let surveys = tokio::time::timeout(
-            scenario.timeout.max(Duration::from_secs(60)),
-            futures_util::future::try_join_all(surveys),
-        );
-        self.surveys = surveys.await.map_err(|_| {
-            Error::Machine("cannot read the inventory within the time-out".into())
-        })??;
-        plan::check_names(scenario, &self.surveys)?;
-        self.topology = Topology::plan(self.surveys.iter().flat_map(|survey| &survey.hosts))?;
-        for ((playbook, survey), requirements) in
-            self.playbooks.iter_mut().zip(&self.surveys).zip(installed.into_values())
-        {
-            playbook.request.overrides = survey.overrides.clone();
-            let details = &mut self.evidence.details.steps[playbook.index];
-            details.commit = Some(playbook.revision.commit.clone());
-            details.toolchain = Some(Toolchain { requirements, ..playbook.toolchain.clone() });
-            (details.hosts, details.limit) = (survey.hosts.clone(), survey.limit.clone());
-        }
-        self.evidence.spent("open", started);
-        Ok(())
-    }
-
     /// A step's number under `steps`, from its index among all.
-    fn number(&self, index: usize) -> Option<usize> {
+    pub fn number(&self, index: usize) -> Option<usize> {
         index.checked_sub(self.trial.scenario.setup.len()).map(|at| at + 1)
     }
 
@@ -163,7 +113,11 @@ impl<'a> Performance<'a> {
                 other => return Ok(other),
             }
         }
-        Ok(Ending::Passed { partial })
+        // A playbook that was cut short has promised no cluster.
+        if partial {
+            return Ok(Ending::Passed { partial });
+        }
+        self.inspect(Some(scenario.steps.len())).await
     }
 
     pub async fn step(&mut self, index: usize, step: &Step) -> Result<Ending> {
@@ -183,15 +137,17 @@ impl<'a> Performance<'a> {
             Step::Stop(host) => self.stop(host).await.map(passed),
         };
         self.evidence.spent(if number.is_some() { "steps" } else { "setup" }, started);
-        // Whatever the step seemed to do, it counts only if the lab is whole.
+        self.if_whole(ending).await
+    }
+
+    /// Whatever a step seemed to do, it counts only if the lab is whole.
+    pub async fn if_whole(&self, ending: Result<Ending>) -> Result<Ending> {
         let mut calls = self.lab().unmodelled().await?;
         calls.dedup();
         if !calls.is_empty() {
             calls.truncate(5);
-            return Ok(Ending::Inconclusive(format!(
-                "the simulation does not model {}",
-                calls.join("; ")
-            )));
+            let who = if self.blueprint.real { "the lab" } else { "the simulation" };
+            return Ok(Ending::Inconclusive(format!("{who} does not model {}", calls.join("; "))));
         }
         ending
     }
@@ -223,24 +179,12 @@ impl<'a> Performance<'a> {
             ),
             (_, printed) => (Status::Failed, printed.to_owned()),
         };
-        let result = TaskResult {
-            task: task.clone(),
-            host: host.clone(),
-            status,
-            message: message.clone(),
-            ..TaskResult::default()
-        };
-        self.evidence.result(step, result)?;
-        Ok(match status {
+        let result = TaskResult { task, host, status, message, ..TaskResult::default() };
+        let ending = match status {
             Status::Ok => Ending::Passed { partial: false },
-            _ => Ending::Failed(vec![Failure {
-                step,
-                task: Some(task),
-                host: Some(host),
-                message,
-                source: None,
-            }]),
-        })
+            _ => Ending::Failed(vec![Failure::of(step, &result)]),
+        };
+        self.evidence.result(step, result).map(|()| ending)
     }
 
     async fn play(&mut self, index: usize) -> Result<Ending> {
@@ -262,6 +206,7 @@ impl<'a> Performance<'a> {
         });
         let mut observer = Observer::new(number, playbook.request.until.clone(), stopped.collect());
         let (evidence, progress) = (&mut *self.evidence, self.progress);
+        let (cluster, needs) = (&mut self.cluster, &self.surveys[at].needs);
         let mut pending = Vec::new();
         let hear = |stream, bytes: &[u8]| {
             if stream == Stream::Out {
@@ -292,7 +237,10 @@ impl<'a> Performance<'a> {
                         evidence.details.steps[index].versions = Some(versions);
                     }
                     Event::Task { name } => progress.detail(&name),
-                    Event::Result(result) => evidence.result(number, result)?,
+                    Event::Result(result) => {
+                        needs.iter().for_each(|needs| cluster.see(&result, &needs.kube_version));
+                        evidence.result(number, result)?
+                    }
                     Event::Recap { hosts } => evidence.details.steps[index].recap = Some(hosts),
                     _ => {}
                 }

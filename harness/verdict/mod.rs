@@ -1,10 +1,12 @@
 //! From events and known errors to an outcome. Pure.
 
+pub(crate) mod cluster;
 mod signature;
 mod step;
 
 use serde::{Deserialize, Serialize};
 
+use crate::ansible::TaskResult;
 use crate::scenario::Expected;
 
 pub use signature::{Difference, Nearest, classify, task_matches};
@@ -30,6 +32,14 @@ pub struct Failure {
     pub message: String,
     /// The task's file and line in kubespray.
     pub source: Option<String>,
+}
+
+impl Failure {
+    /// For a result that is respray's own, and so has no source in kubespray.
+    pub(crate) fn of(step: Option<usize>, result: &TaskResult) -> Self {
+        let (task, host) = (Some(result.task.clone()), Some(result.host.clone()));
+        Self { step, task, host, message: result.message.clone(), source: None }
+    }
 }
 
 impl Outcome {

@@ -5,13 +5,13 @@ Each table keeps its keys, so a version that the commit has no checksum for stil
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import yaml
+from defaults import texts
 
 TABLE = re.compile(r"\w+_checksums")
 SINGLE = re.compile(r"\w+_(binary|archive|crds|install)_checksum")
@@ -26,11 +26,7 @@ def blank(value: Any) -> Any:
 
 def tables(root: Path) -> Iterator[tuple[str, Any]]:
     for kind in ("defaults", "vars"):
-        for path in sorted(root.glob(f"roles/*/{kind}/**/*.yml")):
-            times = path.stat()
-            text = path.read_text()
-            # Access times tell which files a playbook read, and this is not the playbook.
-            os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+        for text in texts(root, f"roles/*/{kind}/**/*.yml"):
             if re.search(rf"^{TABLE.pattern}:", text, re.MULTILINE):
                 try:
                     yield from yaml.load(text, yaml.CSafeLoader).items()

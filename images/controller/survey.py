@@ -14,6 +14,9 @@ from pathlib import Path
 from typing import Any
 
 import checksums
+import defaults
+import needs
+import tuning
 import workspace
 import yaml
 
@@ -87,6 +90,26 @@ def describe(host: Any, variables: dict[str, Any], loader: Any) -> dict[str, Any
     return {"name": host.name, "groups": variables["group_names"], **text}
 
 
+def tune(step: workspace.Step, home: Path, cli: Any, seen: dict[Any, Any]) -> dict[str, Any]:
+    """The variables that respray sets for the step, and what it downloads with them."""
+    from ansible import context
+
+    if not (step.source or step.kube_versions) or not seen:
+        return {"variables": {}}
+    sources = context.CLIARGS["inventory"]
+    context.CLIARGS["inventory"] = [path for path in sources if Path(path).parent != home / "sample"]
+    loader, inventory, manager = cli._play_prereqs()
+    given = {name: manager.get_vars(host=host) for name, host in inventory.hosts.items()}
+    planes = [own for own in seen.values() if "kube_control_plane" in own["group_names"]]
+    variables = defaults.Variables(step.root, loader, [*planes, *seen.values()][0])
+    try:
+        chosen = tuning.choose(variables, given, step.source, step.kube_versions)
+        variables.raw.update(chosen)
+        return {"variables": chosen, "needs": needs.of(variables) if step.source else None}
+    except tuning.Objection as objection:
+        return {"variables": {}, "objection": str(objection)}
+
+
 def survey(step: workspace.Step, home: Path) -> dict[str, Any]:
     without, step.without = step.without, []
     args = workspace.enter(step, home)
@@ -130,6 +153,7 @@ def survey(step: workspace.Step, home: Path) -> dict[str, Any]:
                     "has no --vault-password-file: give one, or a plain value"
                 )
     hosts = [describe(host, variables, loader) for host, variables in seen.items()]
+    tuned = tune(step, home, cli, seen)
     for variables in seen.values():
         for changing in ("hostvars", "vars", "omit", "ansible_playbook_python"):
             variables.pop(changing, None)
@@ -137,14 +161,18 @@ def survey(step: workspace.Step, home: Path) -> dict[str, Any]:
     # kubespray makes some groups as it runs, so no host has their variables yet.
     groups = workspace.scenario_vars(step.scenario)
     view += "".join(f"{group}:{yaml.serialize(node)}" for group, node in groups.items())
-    blanked = checksums.overrides(step.root, list(seen.values()))
+    view += json.dumps(tuned["variables"])
+    overrides = dict(tuned["variables"])
+    if not (step.real and step.source == "upstream"):
+        overrides.update(checksums.overrides(step.root, list(seen.values())))
     return {
+        **tuned,
         "hosts": hosts,
         "everyone": everyone,
         "groups": list(inventory.groups),
         "limit": options["subset"],
         "digest": hashlib.sha256(view.encode()).hexdigest(),
-        "overrides": yaml.dump(blanked, Dumper=yaml.CSafeDumper, sort_keys=False),
+        "overrides": yaml.dump(overrides, Dumper=yaml.CSafeDumper, sort_keys=False),
     }
 
 

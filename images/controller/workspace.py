@@ -37,6 +37,9 @@ class Step:
     stock: bool
     mitogen: bool
     speedups_off: list[str]
+    source: str | None
+    real: bool
+    kube_versions: list[str]
     overrides: str
 
     @property

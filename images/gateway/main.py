@@ -1,6 +1,7 @@
 """Starts the gateway: router, DNS, proxy, download server and the simulated cluster's state.
 
-Reads the topology on stdin. Once all is listening, prints the lab's credentials and detaches.
+Reads the topology and the fittings on stdin. Once all is listening, prints the lab's credentials
+and detaches.
 """
 
 import json
@@ -16,7 +17,7 @@ sys.path.append(str(Path(__file__).parent.parent))
 import names
 import web
 from authority import STATE, Authority
-from standins import store, wire
+from standins import pod_network, store, wire
 
 ADDRESS = "169.254.0.1"
 
@@ -40,12 +41,19 @@ def route(topology: dict[str, Any]) -> None:
         ]
     commands += [f"address add {address} dev lab" for address in topology["services"]]
     commands += [f"route add {address} dev lab" for address in addresses]
+    for node in topology["nodes"] if topology["pods_subnet"] else ():
+        share = pod_network.share(topology["pods_subnet"], node["index"])
+        commands += [
+            f"route add {share} via {node['addresses'][0]} dev lab onlink",
+            f"rule add to {share} table main",
+        ]
     subprocess.run(["ip", "-batch", "-"], input="\n".join(commands), text=True, check=True)
     Path("/etc/resolv.conf").write_text(f"nameserver {ADDRESS}\n")
 
 
 def main() -> None:
-    topology = json.load(sys.stdin)
+    topology, fittings = json.load(sys.stdin)
+    topology.update(fittings)
     route(topology)
     authority = Authority()
     key = STATE / "id_ed25519"

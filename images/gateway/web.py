@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import os
+import shutil
 import socket
 import socketserver
 import ssl
@@ -10,9 +12,9 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 from urllib.parse import urlsplit
 
+import supplies
 from authority import STATE, Authority
-from standins import downloads
-from standins.call import record_unmodelled
+from standins.call import Unmodelled, record_unmodelled
 from standins.wire import splice
 
 TLS_HANDSHAKE = b"\x16"
@@ -89,19 +91,26 @@ class Web(BaseHTTPRequestHandler):
                 target.hostname or "", target.port or 80, line.encode() + bytes(self.headers)
             )
             return
-        body = downloads.answer(url)
+        index = self.server.topology["depot"]
+        try:
+            body = supplies.Depot(**index).answer(url) if index else supplies.simulated(url)
+        except Unmodelled as unknown:
+            record_unmodelled(str(unknown))
+            body = None
         if body is None:
-            record_unmodelled(f"download of {url}")
             self.send_error(404)
             return
         with open(STATE / "downloads.log", "a") as log:
             print(self.client_address[0].removeprefix("::ffff:"), self.route, url, file=log)
-        self.send_response(200)
-        self.send_header("Content-Length", str(len(body)))
-        self.send_header("X-Lab-Route", self.route)
-        self.end_headers()
-        if self.command == "GET":
-            self.wfile.write(body)
+        with body.content as content:
+            self.send_response(200)
+            own = {"Content-Length": str(content.seek(0, os.SEEK_END)), "X-Lab-Route": self.route}
+            for name, value in {**own, **body.headers}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            content.seek(0)
+            if self.command == "GET":
+                shutil.copyfileobj(content, self.wfile, 1 << 20)
 
     do_HEAD = do_GET
 

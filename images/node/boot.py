@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -84,7 +85,12 @@ def main() -> None:
     if not Path("/usr/local/share/ca-certificates/respray.crt").exists():
         first_boot(node, config["ca"])
     admit(node, config["public_key"])
-    kernel.make_private()
+    kernel.make_private(config["real"])
+    if config["pods_subnet"]:
+        sys.path.append("/opt/respray")
+        from standins import pod_network
+
+        pod_network.provide(config["pods_subnet"], node["index"])
     os.execve("/sbin/init", ["/sbin/init"], {"container": "docker"})
 
 

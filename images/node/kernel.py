@@ -7,9 +7,11 @@ import sys
 from pathlib import Path
 
 NETWORK = 0x40000000
-READ_ONLY, REMOUNT, BIND = 1, 32, 4096
+READ_ONLY, REMOUNT, BIND, RECURSIVE, SHARED = 1, 32, 4096, 16384, 1 << 20
 DETACH = 2
 PRIVATE = Path("/run/respray")
+# Before Linux 5.12, any network namespace could set these for the whole machine.
+GLOBAL_LIMITS = [f"/proc/sys/net/netfilter/nf_conntrack_{name}" for name in ("max", "expect_max")]
 SHIMS = Path(__file__).parent / "shims"
 
 libc = ctypes.CDLL(None, use_errno=True)
@@ -68,17 +70,35 @@ def own_sysctls() -> None:
     for table in ("iptables", "ip6tables", "arptables"):
         (copy / f"net/bridge/bridge-nf-call-{table}").write_text("1\n")
     mount("/proc/sys/kernel/random", copy / "kernel/random")
-    mount(copy, "/proc/sys", flags=BIND | 16384)  # recursive, to keep kernel/random live
+    mount(copy, "/proc/sys", flags=BIND | RECURSIVE)
 
 
-def own_cgroups() -> None:
+def live_network_sysctls() -> None:
+    """Those under net belong to the node's own namespace, and real pods need them to act."""
+    fresh = PRIVATE / "proc"
+    fresh.mkdir()
+    mount("proc", fresh, "proc", 0)
+    limits = {path: Path(path).read_text() for path in GLOBAL_LIMITS if os.path.exists(path)}
+    for path in (fresh / "sys/net").iterdir():
+        mount(path, f"/proc/sys/net/{path.name}")
+    libc.umount2(bytes(fresh), DETACH)
+    for path, value in limits.items():
+        cover(path, value)
+
+
+def own_cgroups(real: bool) -> None:
     """systemd needs to write below the container's cgroup, and nowhere else."""
     root = "/sys/fs/cgroup"
     if os.path.exists(f"{root}/cgroup.controllers"):
         mount("none", root, flags=REMOUNT | BIND)
         return
     mounted = Path("/proc/self/cgroup").read_text()
-    if "\n0::" in "\n" + mounted:
+    if real:
+        # The kubelet needs the controllers, which a hybrid host keeps in its v1 hierarchies.
+        libc.umount2(f"{root}/unified".encode(), DETACH)
+        for path in filter(os.path.ismount, Path(root).iterdir()):
+            mount("none", path, flags=REMOUNT | BIND)
+    elif "\n0::" in "\n" + mounted:
         # A hybrid host: with v2 alone in sight, systemd leaves the v1 hierarchies be.
         mount("cgroup2", root, "cgroup2", 0)
         if os.path.exists(f"{root}/cgroup.type"):
@@ -105,8 +125,14 @@ def own_modules_and_swap() -> None:
     builtin.touch()
 
 
-def make_private() -> None:
+def make_private(real: bool) -> None:
     own_interfaces()
     own_sysctls()
-    own_cgroups()
+    own_cgroups(real)
     own_modules_and_swap()
+    if real:
+        live_network_sysctls()
+        # The kubelet must open the kernel's log, which is the host's.
+        os.symlink("/dev/null", "/dev/kmsg")
+        # Pods that mount volumes for others need that. systemd sees to it only outside a container.
+        mount("none", "/", flags=SHARED | RECURSIVE)

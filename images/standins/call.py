@@ -100,11 +100,11 @@ class Tool:
         raise Unmodelled
 
 
-def main(name: str, version: str) -> None:
+def main(name: str, version: str, package: str = "tools") -> None:
     """What a downloaded program does when it is run."""
     try:
         try:
-            module = importlib.import_module(f"standins.tools.{name.replace('-', '_')}")
+            module = importlib.import_module(f"standins.{package}.{name.replace('-', '_')}")
         except ModuleNotFoundError:
             raise Unmodelled from None
         module.tool.run(version, sys.argv[1:])

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import functools
-import gzip
-import io
 import json
 import re
-import tarfile
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
+
+from standins.packing import archive
 
 VERSION = r"v?(\d+\.\d+(?:\.\d+)?(?:-(?:alpha|beta|rc)[.\d]*)?)"
 CNI_PLUGINS = """bandwidth bridge dhcp firewall host-device host-local ipvlan loopback macvlan
@@ -22,25 +21,11 @@ CALICO_KINDS = """BGPConfiguration BGPPeer BlockAffinity ClusterInformation Feli
     KubeControllersConfiguration"""
 
 
-def program(name: str, version: str) -> bytes:
+def program(name: str, version: str, package: str = "tools") -> bytes:
     return (
         "#!/usr/bin/python3 -I\nimport sys\nsys.path.insert(0, '/opt/respray')\n"
-        f"from standins.call import main\nmain({name!r}, {version!r})\n"
+        f"from standins.call import main\nmain({name!r}, {version!r}, {package!r})\n"
     ).encode()
-
-
-def archive(files: dict[str, bytes]) -> bytes:
-    """The same bytes each time, as with a release."""
-    folders = {name[: slash.end()] for name in files for slash in re.finditer("/", name)}
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w") as tar:
-        for name in sorted({*folders, *files}):
-            entry = tarfile.TarInfo(name)
-            entry.uname = entry.gname = "root"
-            entry.mtime, entry.mode, entry.size = 1_600_000_000, 0o755, len(files.get(name, b""))
-            entry.type = tarfile.DIRTYPE if name in folders else tarfile.REGTYPE
-            tar.addfile(entry, io.BytesIO(files.get(name, b"")))
-    return gzip.compress(packed.getvalue(), mtime=0)
 
 
 def programs(folder: str, names: str) -> Callable[..., bytes]:

@@ -15,6 +15,8 @@ from standins import wire
 from standins.call import Refusal, Unmodelled
 
 SOCKETS = ("/run/containerd/containerd.sock", "/run/crio/crio.sock")
+# containerd's namespace for the kubelet's images.
+KUBERNETES = "k8s.io"
 STATE = "standin.json"
 PIDS = Path("/run/respray/pods")
 
@@ -48,7 +50,7 @@ class Runtime:
     def __init__(self, root: Path) -> None:
         self.file = root / STATE
         self.lock = threading.Lock()
-        self.state: dict[str, Any] = {"images": [], "pods": {}}
+        self.state: dict[str, Any] = {"images": {}, "pods": {}}
         if self.file.exists():
             self.state = json.loads(self.file.read_text())
 
@@ -93,7 +95,8 @@ class Runtime:
     def change(self, request: dict[str, Any]) -> None:
         verb, pods = request["verb"], self.state["pods"]
         if verb == "pull":
-            self.state["images"] = sorted({*self.state["images"], full_name(request["image"])})
+            images = self.state["images"].setdefault(request.get("namespace", KUBERNETES), [])
+            images[:] = sorted({*images, full_name(request["image"])})
         elif verb == "run":
             identity = os.urandom(32).hex()
             pods[identity] = {**request["pod"], "running": True}
@@ -110,8 +113,10 @@ class Runtime:
 
     def answer(self, request: dict[str, Any]) -> Any:
         with self.lock:
-            if request["verb"] in self.state:
-                return self.state[request["verb"]]
+            if request["verb"] == "pods":
+                return self.state["pods"]
+            if request["verb"] == "images":
+                return self.state["images"].get(request.get("namespace", KUBERNETES), [])
             before = json.dumps(self.state)
             self.change(request)
             if json.dumps(self.state) != before:

@@ -87,6 +87,9 @@ fn campaign(trials: usize) {
                 Ok(ending) => *tally.lock().unwrap().entry((fault, ending)).or_default() += 1,
                 Err(why) => wrong.lock().unwrap().push(format!("trial {number}, {fault:?}: {why}")),
             }
+            if number % FAULTS.len() == FAULTS.len() - 1 {
+                println!("{} of {trials}, {} wrong", number + 1, wrong.lock().unwrap().len());
+            }
         }
     };
     std::thread::scope(|scope| _ = [scope.spawn(work), scope.spawn(work)]);
@@ -172,11 +175,20 @@ fn inject(bench: &Bench, fault: Fault, random: usize, delay: Duration) -> Result
     let pid = children[0].id().to_string();
     std::thread::sleep(if fault == Fault::Twin { Duration::ZERO } else { delay });
     // The target may have gone by now, which is one of the moments.
-    let attempt =
-        |program: &str, args: &[&str]| _ = Command::new(program).args(args).output().unwrap();
+    let attempt = |program: &str, args: &[&str]| {
+        Command::new("timeout").args(["60", program]).args(args).output().unwrap();
+    };
     match fault {
         Fault::None | Fault::CacheTruncated => {}
         Fault::Signal(signal) => attempt("kill", &[signal, &pid]),
+        Fault::Docker("pause", host) => {
+            // Docker 20.10 can never remove a container that it froze while starting a process
+            // in it. So respray is held until Docker has done what it had asked for.
+            attempt("kill", &["-STOP", &pid]);
+            std::thread::sleep(Duration::from_secs(2));
+            bench.containers(Some(host)).iter().for_each(|id| attempt("docker", &["pause", id]));
+            attempt("kill", &["-CONT", &pid]);
+        }
         Fault::Docker(verb, host) => {
             bench.containers(Some(host)).iter().for_each(|id| attempt("docker", &[verb, id]))
         }

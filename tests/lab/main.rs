@@ -6,6 +6,7 @@ mod exactness;
 mod faults;
 mod inventories;
 mod isolation;
+mod real;
 mod reports;
 mod support;
 mod verdicts;
@@ -30,6 +31,7 @@ fn main() -> std::process::ExitCode {
         ("inventories", inventories::all()),
         ("isolation", isolation::all()),
         ("checkpoints", checkpoints::all()),
+        ("real", real::all()),
         ("bisect", bisect::all()),
         ("faults", faults::all()),
         ("reports", reports::all()),

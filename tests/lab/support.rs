@@ -90,8 +90,15 @@ impl Bench {
         let Ok(id) = std::fs::read_to_string(self.path("cache/locks/cache-id")) else {
             return Vec::new();
         };
-        let mut docker = Command::new("docker");
-        docker.args(["ps", "--all", "--quiet", &format!("--filter=label=respray.cache={id}")]);
+        let mut docker = Command::new("timeout");
+        docker.args([
+            "60",
+            "docker",
+            "ps",
+            "--all",
+            "--quiet",
+            &format!("--filter=label=respray.cache={id}"),
+        ]);
         docker.args(host.map(|host| format!("--filter=label=respray.host={host}")));
         output(&mut docker).lines().map(str::to_owned).collect()
     }

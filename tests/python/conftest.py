@@ -40,17 +40,21 @@ class Programs:
         )
         return done.returncode, done.stdout, done.stderr
 
+    def not_run(self, why):
+        (pytest.fail if os.environ.get("RESPRAY_STRICT") == "1" else pytest.skip)(f"not run: {why}")
+
     def path(self, name):
         if not (REAL / name).exists():
-            why = f"not run: there is no real {name}; .ci/real-tools installs it"
-            (pytest.fail if os.environ.get("RESPRAY_STRICT") == "1" else pytest.skip)(why)
+            self.not_run(f"there is no real {name}; .ci/real-tools installs it")
         return REAL / name
 
     def real(self, name, args, stdin=""):
         return self.run([self.path(name), *args], stdin)
 
     def standin(self, name, version, args, stdin=""):
-        start = "from standins import call; call.UNMODELLED = '/dev/null'; "
+        start = "from standins import call, runtime; call.UNMODELLED = '/dev/null'; "
+        # Never this machine's own runtime.
+        start += f"runtime.SOCKETS = [{str(self.folder / 'standin.sock')!r}]; "
         start += f"call.main({name!r}, {version!r})"
         return self.run([sys.executable, "-B", "-c", start, *args], stdin)
 

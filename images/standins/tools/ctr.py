@@ -1,7 +1,8 @@
 import json
+import re
 
 from standins import runtime
-from standins.call import Call, Tool
+from standins.call import Call, Refusal, Tool
 
 tool = Tool("-n|--namespace= -a|--address=")
 
@@ -15,11 +16,14 @@ def spec(call: Call) -> None:
 
 @tool.command("images ls", "-q|--quiet")
 def images(call: Call) -> None:
-    for image in runtime.ask("images"):
-        if call.value("--namespace") == "k8s.io":
-            print(image)
+    for image in runtime.ask("images", namespace=call.value("--namespace", "default")):
+        print(image)
 
 
 @tool.command("images pull ...", "--hosts-dir= --platform= -k|--skip-verify")
 def pull(call: Call) -> None:
-    runtime.ask("pull", image=" ".join(call.words))
+    image = " ".join(call.words)
+    # Unlike the other clients, ctr completes no name.
+    if not re.fullmatch(r"[^/]+/.+[:@].+", image):
+        raise Refusal(f'ctr: failed to resolve reference "{image}": object required')
+    runtime.ask("pull", image=image, namespace=call.value("--namespace", "default"))

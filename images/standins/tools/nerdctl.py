@@ -12,15 +12,19 @@ def completion(call: Call) -> None:
     print("# bash completion for nerdctl")
 
 
-@tool.command("images", "--format=")
-def images(call: Call) -> None:
-    for image in runtime.ask("images"):
+def show(call: Call, names: list[str]) -> None:
+    for image in names:
         repository, _, tag = re.sub(r"^docker\.io/(library/)?|@.*", "", image).rpartition(":")
         line = re.sub(r"\{\{\s*\.Repository\s*\}\}", repository, call.value("--format", "{{}}"))
         line = re.sub(r"\{\{\s*\.Tag\s*\}\}", tag, line)
         if "{{" in line:
             raise Unmodelled("this format")
         print(line)
+
+
+@tool.command("images", "--format=")
+def images(call: Call) -> None:
+    show(call, runtime.ask("images"))
 
 
 @tool.command("pull ...", "-q|--quiet --platform=")

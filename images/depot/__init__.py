@@ -1,0 +1,1 @@
+"""Fills the volume from which the gateway serves real programs and images."""

@@ -1,0 +1,37 @@
+"""Archives with the same bytes each time, as a release has."""
+
+from __future__ import annotations
+
+import gzip
+import io
+import re
+import tarfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Union
+
+# A file to copy, a file's content, or a link's target. A name that ends in / is a folder.
+Files = Mapping[str, Union[Path, bytes, str]]
+
+
+def tar(files: Files) -> bytes:
+    folders = {name[: slash.end()] for name in files for slash in re.finditer("/", name)}
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w") as out:
+        for name in sorted({*folders, *files}):
+            entry, content = tarfile.TarInfo(name), files.get(name, b"")
+            entry.uname = entry.gname = "root"
+            entry.mtime, entry.mode = 1_600_000_000, 0o755
+            if name in folders:
+                entry.type = tarfile.DIRTYPE
+            if isinstance(content, str):
+                entry.type, entry.linkname, content = tarfile.SYMTYPE, content, b""
+            content = content.read_bytes() if isinstance(content, Path) else content
+            entry.size = len(content)
+            out.addfile(entry, io.BytesIO(content))
+    return packed.getvalue()
+
+
+def archive(files: Files) -> bytes:
+    # It only crosses the lab's bridge, and each node unpacks it several times.
+    return gzip.compress(tar(files), compresslevel=0, mtime=0)
