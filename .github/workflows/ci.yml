@@ -19,7 +19,8 @@ jobs:
       - run: .ci/lint
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/real-tools
-      - run: target/python/bin/pytest --quiet
+      # containerd, which ctr is compared on, needs root.
+      - run: sudo --preserve-env=RESPRAY_STRICT target/python/bin/pytest --quiet
       - uses: docker://rhysd/actionlint:1.7.7
 
   test:

@@ -55,6 +55,20 @@ jobs:
           kubespray: kubespray
           scenarios: scale upgrade
 
+  systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [debian-13, ubuntu-22.04, ubuntu-24.04, rocky-9, almalinux-9]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: Swatinem/rust-cache@v2
+      - run: |
+          { cat scenarios/scale.yml; echo "os: ${{ matrix.os }}"; } >scale.yml
+          cargo run --locked -- run scale.yml
+
   bisect:
     runs-on: ubuntu-24.04
     timeout-minutes: 60

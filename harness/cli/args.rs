@@ -65,7 +65,13 @@ pub(super) enum Command {
     /// Write a bug report from a run
     Report(Report),
     /// Run a trial with the speed-ups and with stock Ansible, and show any result that differs
-    Compare(Subject),
+    Compare {
+        #[command(flatten)]
+        subject: Subject,
+        /// The evidence folder of a `--stock --fresh` trial, to use in place of a new one
+        #[arg(long, value_name = "RUN")]
+        against: Option<PathBuf>,
+    },
     /// Run a trial in both tiers with the same variables, and show each result that differs
     CompareTiers {
         #[command(flatten)]
@@ -74,7 +80,7 @@ pub(super) enum Command {
         versions: Versions,
         /// The evidence folder of a real trial, to use in place of a new one
         #[arg(long, value_name = "RUN", conflicts_with = "kube_versions")]
-        real: Option<PathBuf>,
+        against: Option<PathBuf>,
     },
     /// Time a cold and a repeated trial against stock Ansible, and compare their results
     Bench {

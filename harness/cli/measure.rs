@@ -1,15 +1,15 @@
 //! `respray compare`, `compare-tiers` and `bench`: one trial, run in several ways.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Context, UPSTREAM, args, exit};
 use crate::error::{Error, Result};
-use crate::report::tiers::Agreement;
+use crate::report::agreement::Agreement;
 use crate::report::{comparison, terminal};
 use crate::scenario::{Scenario, Tier};
 use crate::text;
-use crate::trial::{Conditions, Options, Runner, Saved, Trial};
+use crate::trial::{Conditions, Options, Record, Runner, Saved, Trial};
 use crate::verdict::Outcome;
 
 /// The share of results, in percent, on which the tiers must agree.
@@ -43,6 +43,24 @@ impl<'a> Subject<'a> {
         Saved::open(&record.dir)
     }
 
+    /// A cold trial of the same scenario and commit that has already run, and is of this `kind`.
+    fn earlier(&self, folder: &Path, kind: &str, is_kind: fn(&Record) -> bool) -> Result<Saved> {
+        let saved = Saved::open(folder)?;
+        let record = &saved.record;
+        let fits = is_kind(record)
+            && record.commit == self.trial.revision.commit
+            && saved.scenario()?.text == self.trial.scenario.text
+            && saved.details.ansible_args.is_empty()
+            && !record.checkpoint
+            && record.outcome != Outcome::Inconclusive;
+        fits.then_some(saved).ok_or_else(|| {
+            Error::Usage(format!(
+                "{} holds no cold, conclusive {kind} trial of this scenario at this commit",
+                folder.display()
+            ))
+        })
+    }
+
     async fn run_in(&mut self, tier: Tier, conditions: Conditions) -> Result<Saved> {
         self.trial.scenario = Arc::new(Scenario::clone(&self.trial.scenario).in_tier(Some(tier)));
         self.runner.conditions = conditions;
@@ -69,10 +87,17 @@ fn cold(stock: bool) -> Options {
     Options { stock, fresh: true, ..Options::default() }
 }
 
-pub(super) async fn compare(context: &Context, args: args::Subject) -> Result<u8> {
+pub(super) async fn compare(
+    context: &Context,
+    args: args::Subject,
+    stock: Option<PathBuf>,
+) -> Result<u8> {
     let subject = Subject::new(context, &args).await?;
-    let (fast, stock) =
-        (subject.run("fast", cold(false)).await?, subject.run("stock", cold(true)).await?);
+    let stock = match stock {
+        Some(folder) => subject.earlier(&folder, "stock", |record| record.stock)?,
+        None => subject.run("stock", cold(true)).await?,
+    };
+    let fast = subject.run("fast", cold(false)).await?;
     Ok(if subject.compare(&fast, &stock)? { exit::OK } else { exit::MISMATCH })
 }
 
@@ -84,23 +109,14 @@ pub(super) async fn compare_tiers(
 ) -> Result<u8> {
     let mut subject = Subject::new(context, &args).await?;
     let real = match real {
-        Some(folder) => Saved::open(&folder)?,
+        Some(folder) => subject.earlier(&folder, "real", |record| record.real.is_some())?,
         None => subject.run_in(Tier::Real, conditions).await?,
     };
-    let is_the_same = real.record.commit == subject.trial.revision.commit
-        && real.scenario()?.text == subject.trial.scenario.text
-        && real.details.ansible_args.is_empty()
-        && real.record.outcome != Outcome::Inconclusive;
-    let Some(provenance) = real.record.real.as_ref().filter(|_| is_the_same) else {
-        let folder = real.folder.display();
-        return Err(Error::Usage(format!(
-            "{folder} holds no conclusive real trial of this scenario at this commit"
-        )));
-    };
-    let (kube_versions, source) = (real.details.kube_versions.clone(), Some(provenance.source));
+    let (kube_versions, source) =
+        (real.details.kube_versions.clone(), real.record.real.as_ref().map(|real| real.source));
     let simulated = subject.run_in(Tier::Simulated, Conditions { kube_versions, source }).await?;
 
-    let found = Agreement::between(&simulated.events()?, &real.events()?);
+    let found = Agreement::between([&simulated.events()?, &real.events()?], ["simulated", "real"]);
     let say = |line: &str| context.meter.out(&text::printable(line));
     for saved in [&real, &simulated] {
         context.meter.err(&terminal::describe(&saved.record));

@@ -84,9 +84,11 @@ fn execute(cli: Cli) -> Result<u8> {
             Command::Run(args) => run::run(&context, args).await,
             Command::Bisect(args) => bisect::bisect(&context, args).await,
             Command::Probe(args) => bisect::probe(&context, args).await,
-            Command::Compare(subject) => measure::compare(&context, subject).await,
-            Command::CompareTiers { subject, versions, real } => {
-                measure::compare_tiers(&context, subject, versions.conditions(), real).await
+            Command::Compare { subject, against } => {
+                measure::compare(&context, subject, against).await
+            }
+            Command::CompareTiers { subject, versions, against } => {
+                measure::compare_tiers(&context, subject, versions.conditions(), against).await
             }
             Command::Bench { subject, each, mitogen } => {
                 measure::bench(&context, subject, each, mitogen).await

@@ -8,6 +8,18 @@ use tokio::process::Command;
 
 use crate::error::{Context, Error, Result};
 
+/// The user's own settings must not change a tree's files, or write to the repository.
+const SETTINGS: [&str; 8] = [
+    "core.attributesFile=/dev/null",
+    "core.autocrlf=false",
+    "core.eol=lf",
+    "core.quotePath=false",
+    "core.splitIndex=false",
+    "gc.auto=0",
+    "safe.bareRepository=all",
+    "tar.umask=022",
+];
+
 #[derive(Clone)]
 pub(super) struct Git {
     folder: PathBuf,
@@ -30,19 +42,14 @@ impl Git {
 
     async fn run(&self, args: &[&str], input: &[u8]) -> Result<Output> {
         let mut command = Command::new("git");
-        // The user's own settings must not change a tree's line ends or write to the repository.
-        command.arg("-C").arg(&self.folder).args([
-            "-c",
-            "core.autocrlf=false",
-            "-c",
-            "core.splitIndex=false",
-        ]);
-        command.args(["-c", "core.quotePath=false", "-c", "gc.auto=0"]).args(args);
+        command.arg("-C").arg(&self.folder);
+        command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(args);
         // Hooks and `git bisect run` set these, for what may be another repository.
-        for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
+        for name in ["GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
             command.env_remove(name);
         }
         command.env("GIT_OPTIONAL_LOCKS", "0").env("GIT_TERMINAL_PROMPT", "0");
+        command.env("GIT_ATTR_NOSYSTEM", "1").env("GIT_DEFAULT_HASH", "sha1");
         if let Some(scratch) = &self.scratch {
             command
                 .env("GIT_INDEX_FILE", scratch.join("index"))
@@ -73,11 +80,21 @@ impl Git {
 
     pub async fn bytes(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
         let output = self.run(args, input).await?;
-        if output.status.success() {
-            return Ok(output.stdout);
+        if output.status.success() { Ok(output.stdout) } else { Err(self.failure(args, &output)) }
+    }
+
+    /// For a question to which git answers no with status 1, and fails with any other.
+    pub async fn holds(&self, args: &[&str]) -> Result<bool> {
+        let output = self.run(args, b"").await?;
+        match output.status.code() {
+            Some(status @ (0 | 1)) => Ok(status == 0),
+            _ => Err(self.failure(args, &output)),
         }
+    }
+
+    fn failure(&self, args: &[&str], output: &Output) -> Error {
         let (folder, said) = (self.folder.display(), String::from_utf8_lossy(&output.stderr));
-        Err(Error::Machine(format!("git {} failed in {folder}: {}", args[0], said.trim())))
+        Error::Machine(format!("git {} failed in {folder}: {}", args[0], said.trim()))
     }
 
     pub async fn text(&self, args: &[&str]) -> Result<String> {

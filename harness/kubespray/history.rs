@@ -19,7 +19,7 @@ pub struct Summary {
 
 impl Repository {
     pub(crate) async fn is_ancestor(&self, older: &str, newer: &str) -> Result<bool> {
-        Ok(self.git.try_text(&["merge-base", "--is-ancestor", older, newer]).await?.is_ok())
+        self.git.holds(&["merge-base", "--is-ancestor", older, newer]).await
     }
 
     /// The revision's own entry, or that of the nearest entry it descends from, or success.

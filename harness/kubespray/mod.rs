@@ -92,7 +92,11 @@ impl Repository {
 
     async fn fetch(&self, url: &str, refspecs: &[&str]) -> Result<Result<String, String>> {
         let _lock = self.cache.lock(&format!("fetch-{}", cache::key(&url))).await?;
-        self.git.try_text(&[&["fetch", "--quiet", "--no-tags", "--", url], refspecs].concat()).await
+        self.git
+            .try_text(
+                &[&["fetch", "--quiet", "--no-tags", "--prune", "--", url], refspecs].concat(),
+            )
+            .await
     }
 
     /// Fetches branches and tags, once in a process.

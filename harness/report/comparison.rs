@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::agreement::Agreement;
 use crate::ansible::Status;
 use crate::error::Result;
 use crate::text;
@@ -10,12 +11,11 @@ use crate::trial::{Logged, Saved};
 pub struct Comparison {
     /// How many results the first trial has.
     pub results: usize,
-    /// For a host, only its first: those after it tend to follow.
     pub differences: Vec<String>,
 }
 
 /// Hosts run side by side, so only each host's own results have an order.
-pub(super) fn by_host(events: &[Logged]) -> BTreeMap<&str, Vec<&Logged>> {
+fn by_host(events: &[Logged]) -> BTreeMap<&str, Vec<&Logged>> {
     let mut hosts: BTreeMap<_, Vec<_>> = BTreeMap::new();
     events
         .iter()
@@ -44,21 +44,8 @@ pub(crate) fn partings<'a>(one: &'a [Logged], other: &'a [Logged]) -> Vec<[Optio
 
 pub fn compare(one: &Saved, other: &Saved) -> Result<Comparison> {
     let events = [one.events()?, other.events()?];
-    let show = |event: Option<&Logged>| {
-        event.map_or("nothing more".into(), |event| {
-            format!("`{}` {}", event.result.task, event.result.status)
-        })
-    };
-    let describe = |[a, b]: [Option<&Logged>; 2]| {
-        format!(
-            "{}: {} against {}",
-            a.or(b).map_or("", |event| &event.result.host),
-            show(a),
-            show(b)
-        )
-    };
-    let mut differences: Vec<_> =
-        partings(&events[0], &events[1]).into_iter().map(describe).collect();
+    let names = [one, other].map(|saved| if saved.record.stock { "stock" } else { "fast" });
+    let mut differences = Agreement::between([&events[0], &events[1]], names).differences;
 
     let failures = |saved: &Saved| {
         let mut all: Vec<_> = saved

@@ -1,5 +1,6 @@
 //! Readers of trials: the terminal, JUnit, Markdown, HTML and bundles.
 
+pub(crate) mod agreement;
 pub mod bundle;
 pub mod comparison;
 pub mod html;
@@ -7,4 +8,3 @@ pub mod junit;
 pub mod markdown;
 pub mod meter;
 pub mod terminal;
-pub(crate) mod tiers;

@@ -29,6 +29,8 @@ pub struct Observer {
     ran_on_node: bool,
     doubt: Option<String>,
     failures: Vec<Failure>,
+    /// Hosts that were unreachable in a task with `ignore_unreachable`.
+    excused: BTreeSet<String>,
     error: Option<String>,
     recap: Option<Recap>,
 }
@@ -81,6 +83,8 @@ impl Observer {
                 message: result.message.clone(),
                 source: Some(result.source.clone()).filter(|source| !source.is_empty()),
             });
+        } else if result.status == Status::Unreachable {
+            self.excused.insert(result.host.clone());
         }
     }
 
@@ -102,12 +106,15 @@ impl Observer {
             _ if self.reached && status != 0 => return disagree("it had reached `until`"),
             _ if self.reached => {}
             (Some(recap), _) => {
-                let counted = |name: &&String| {
-                    ["failures", "unreachable"].iter().any(|key| recap[*name].get(*key) > Some(&0))
-                };
-                let in_recap: BTreeSet<_> = recap.keys().filter(counted).collect();
                 let in_events: BTreeSet<_> =
                     self.failures.iter().filter_map(|failure| failure.host.as_ref()).collect();
+                let counted = |name: &&String| {
+                    let has = |key: &str| recap[*name].get(key) > Some(&0);
+                    // ansible-core 2.12 counts a host as unreachable even where that is ignored.
+                    let is_excused = self.excused.contains(*name) && !in_events.contains(name);
+                    has("failures") || (has("unreachable") && !is_excused)
+                };
+                let in_recap: BTreeSet<_> = recap.keys().filter(counted).collect();
                 if in_recap != in_events {
                     return disagree("its recap and its events name different failed hosts");
                 }

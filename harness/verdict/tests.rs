@@ -5,7 +5,8 @@ use super::*;
 use crate::ansible::Event;
 use crate::scenario::Scenario;
 
-/// `script` is events in short: `ok a`, `failed a`, `recap a` (the hosts that it counts as failed).
+/// `script` is events in short: `ok a`, `failed a`, `recap a` (the hosts that it counts as failed),
+/// `dark a` (a recap that counts it as unreachable).
 fn ending(script: &str, status: i64, until: Option<&str>) -> String {
     let mut observer = Observer::new(Some(1), until.map(str::to_owned), ["off".to_owned()].into());
     for line in script.split(", ") {
@@ -18,6 +19,7 @@ fn ending(script: &str, status: i64, until: Option<&str>) -> String {
             "recap" => {
                 json!({"event": word, "hosts": serde_json::Map::from_iter(rest.split_whitespace().map(|host| (host.into(), json!({"failures": 1}))))})
             }
+            "dark" => json!({"event": "recap", "hosts": {rest: {"unreachable": 1}}}),
             "local" => result("ok"),
             "excused" => result("unreachable"),
             status => result(status),
@@ -40,6 +42,9 @@ fn ending(script: &str, status: i64, until: Option<&str>) -> String {
 #[case("loaded, ok a, failed b, recap b", 2, r#"failed on [Some("b")]"#)]
 #[case("loaded, ok a, unreachable off, recap off", 4, r#"failed on [Some("off")]"#)]
 #[case("loaded, ok a, excused off, recap", 0, "passed")]
+#[case("loaded, ok a, excused off, dark off", 0, "passed")]
+#[case("loaded, ok a, excused off, unreachable off, dark off", 4, r#"failed on [Some("off")]"#)]
+#[case("loaded, ok a, dark off", 0, "inconclusive: Ansible ended with status 0, but its recap")]
 #[case("loaded, error no such role", 1, "failed on [None]")]
 #[case("loaded, local a, skipped a, recap", 0, "inconclusive: no task ran on a node")]
 #[case("loaded, ok a, excused b, recap", 0, "inconclusive: b was unreachable")]

@@ -11,6 +11,8 @@ channel = 2
 until: str | None = None
 # Speed-ups are on, so a crash within Ansible may be their doing.
 hurried = False
+# The nodes run real Kubernetes.
+real = False
 # Ansible's live counters. Only they say whether a failure is about to be rescued.
 stats: Any = None
 

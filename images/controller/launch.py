@@ -72,7 +72,7 @@ def main() -> None:
     (HOME / ".ansible/last-step.json").write_text(request)
     (HOME / ".ansible/last-step.env").write_text(f"python={sys.executable}\n")
     events.take_stderr()
-    events.until, events.hurried = step.until, not step.stock
+    events.until, events.hurried, events.real = step.until, not step.stock, step.real
     answer_password_prompts()
     args = workspace.enter(step, HOME)
     overrides = HOME / "scenario/checksums.yml"

@@ -97,7 +97,9 @@ def tune(step: workspace.Step, home: Path, cli: Any, seen: dict[Any, Any]) -> di
     if not (step.source or step.kube_versions) or not seen:
         return {"variables": {}}
     sources = context.CLIARGS["inventory"]
-    context.CLIARGS["inventory"] = [path for path in sources if Path(path).parent != home / "sample"]
+    context.CLIARGS["inventory"] = [
+        path for path in sources if Path(path).parent != home / "sample"
+    ]
     loader, inventory, manager = cli._play_prereqs()
     given = {name: manager.get_vars(host=host) for name, host in inventory.hosts.items()}
     planes = [own for own in seen.values() if "kube_control_plane" in own["group_names"]]

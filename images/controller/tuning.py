@@ -72,7 +72,9 @@ def choose(
         for name in (name for name in chosen if name in own):
             value = variables.render(own[name])
             if not same(value, chosen[name]):
-                by = "--kube-version" if name == "kube_version" else f"the real tier, from {source},"
+                by = (
+                    "--kube-version" if name == "kube_version" else f"the real tier, from {source},"
+                )
                 raise Objection(
                     f"the scenario sets {name} to {json.dumps(value)} for {host}, and {by} needs "
                     f"{json.dumps(chosen[name])}; take it out of the scenario"

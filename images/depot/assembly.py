@@ -9,14 +9,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from depot import oci
-from depot.packages import Package, Packages, numbers
-from depot.shelf import Item, Lacking, Shelf, say
 from standins.downloads import VERSION, program
 from standins.packing import Files, archive
 
+from depot import oci
+from depot.packages import Package, Packages, numbers
+from depot.shelf import Item, Lacking, Shelf, say
+
 RECIPES = hashlib.sha256(
-    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.*")))
 ).hexdigest()
 # The package of each program that is not in kubernetes-server.
 KUBERNETES = {
@@ -115,7 +116,9 @@ class Assembly:
         return {f"{folder}/{path.name}": path for path in paths}, origin(package, version)
 
     def etcd(self, version: str, architecture: str) -> Item:
-        return self.as_release(*self.etcd_programs(version, f"etcd-v{version}-linux-{architecture}"))
+        return self.as_release(
+            *self.etcd_programs(version, f"etcd-v{version}-linux-{architecture}")
+        )
 
     def containerd(self, version: str) -> Item:
         root, package = self.take("containerd", version)
@@ -166,5 +169,9 @@ class Assembly:
 
     def pause(self) -> Item:
         root, package = self.take("catatonit", "", "bookworm")
-        files = {"pause": root / "usr/bin/catatonit"}
-        return self.as_image(files, f"{package}, for pause", Entrypoint=["/pause", "-P"])
+        files = {
+            "pause": Path(__file__).with_name("pause.sh"),
+            "usr/bin/sh": Path("/usr/bin/sh"),
+            "usr/bin/catatonit": root / "usr/bin/catatonit",
+        }
+        return self.as_image(files, f"{package}, for pause", Entrypoint=["/pause"])

@@ -9,9 +9,10 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+from standins.packing import Files, tar
+
 from depot.shelf import Shelf
 from depot.upstream import ARCHITECTURE
-from standins.packing import Files, tar
 
 MEDIA = "application/vnd.oci.image"
 SYSTEM: Files = {
@@ -27,8 +28,7 @@ SYSTEM: Files = {
 def from_this_system(paths: list[str]) -> dict[str, Path]:
     """By their names below the merged /usr."""
     return {
-        f"{os.path.realpath(Path(path).parent)}/{Path(path).name}"[1:]: Path(path)
-        for path in paths
+        f"{os.path.realpath(Path(path).parent)}/{Path(path).name}"[1:]: Path(path) for path in paths
     }
 
 

@@ -79,8 +79,8 @@ def live_network_sysctls() -> None:
     fresh.mkdir()
     mount("proc", fresh, "proc", 0)
     limits = {path: Path(path).read_text() for path in GLOBAL_LIMITS if os.path.exists(path)}
-    for path in (fresh / "sys/net").iterdir():
-        mount(path, f"/proc/sys/net/{path.name}")
+    for folder in (fresh / "sys/net").iterdir():
+        mount(folder, f"/proc/sys/net/{folder.name}")
     libc.umount2(bytes(fresh), DETACH)
     for path, value in limits.items():
         cover(path, value)

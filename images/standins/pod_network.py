@@ -22,7 +22,10 @@ def provide(subnet: str, index: int) -> None:
         "routes": [{"dst": "0.0.0.0/0"}],
     }
     bridge = {"type": "bridge", "bridge": "cni0", "isGateway": True, "hairpinMode": True}
-    plugins = [{**bridge, "ipam": addresses}, {"type": "portmap", "capabilities": {"portMappings": True}}]
+    plugins = [
+        {**bridge, "ipam": addresses},
+        {"type": "portmap", "capabilities": {"portMappings": True}},
+    ]
     config = Path("/run/respray/10-lab.conflist")
     config.write_text(json.dumps({"cniVersion": "1.0.0", "name": "lab", "plugins": plugins}))
     unit = Path("/run/systemd/system/kubelet.service.d/pod-network.conf")

@@ -1,7 +1,7 @@
 //! The speed-ups against stock Ansible, on each ansible-core that kubespray has pinned.
 
-use crate::Test;
 use crate::support::Bench;
+use crate::{Test, tests};
 
 /// Their toolchains serve the other lab tests too.
 const QUICK: [&str; 2] = ["2.16.14", "2.18.6"];
@@ -16,14 +16,24 @@ pub fn all() -> Vec<Test> {
             Box::new(move || compare(version)),
         )
     };
-    ["2.12.5", "2.14.18", "2.15.13", "2.16.14", "2.17.14", "2.18.6"].map(test).into()
+    let checked = ["2.12.5", "2.14.18", "2.15.13", "2.16.14", "2.17.14", "2.18.6"].map(test);
+    checked.into_iter().chain(tests![slow_on_another_version_the_speed_ups_stay_off]).collect()
 }
 
-fn compare(version: &str) {
+fn pinned(version: &str) -> Bench {
     let bench = Bench::new(include_str!("../fixtures/exactness.yml"));
     bench.write("repo/requirements.txt", &format!("ansible-core=={version}\n"));
     bench.commit("pinned");
-    let ran = bench.respray("compare s.yml --ref pinned");
+    bench
+}
+
+fn slow_on_another_version_the_speed_ups_stay_off() {
+    let ran = pinned("2.19.5").respray("run s.yml --ref pinned --expect told --json");
+    ran.gives(0, "known-error", "off, as not checked on ansible-core 2.19.5: threads, sessions");
+}
+
+fn compare(version: &str) {
+    let ran = pinned(version).respray("compare s.yml --ref pinned");
     assert!(
         !ran.ends(0, "failure text and recap: known-error told")
             .said

@@ -11,6 +11,7 @@ pub fn all() -> Vec<Test> {
         the_host_is_out_of_reach,
         the_hosts_kernel_is_unchanged,
         a_scenario_reads_and_runs_nothing_on_the_host,
+        the_users_git_settings_do_not_change_the_tree,
         facts_never_reach_the_next_trial,
         two_trials_share_their_addresses,
         a_signal_leaves_nothing,
@@ -98,6 +99,17 @@ steps: [run: mark.yml]
     output(Command::new("chmod").arg("+x").arg(bench.path("script")));
     bench.run("").ends(2, "");
     assert_eq!(outside.path().read_dir().unwrap().count(), 1);
+}
+
+fn the_users_git_settings_do_not_change_the_tree() {
+    let check = "cd /kubespray/*/; test -e check.yml; test $(stat -c %a mark.yml) = 644; ! grep -q $'\\r' mark.yml";
+    let bench = Bench::new(&format!(
+        "{ONE}steps:\n- run: mark.yml\n- host: controller\n  shell: |\n    {check}"
+    ));
+    bench.write("attributes", "check.yml export-ignore\n* text eol=crlf\n");
+    bench.git(&["config", "core.attributesFile", bench.path("attributes").to_str().unwrap()]);
+    bench.git(&["config", "tar.umask", "077"]);
+    bench.run("").succeeds();
 }
 
 fn facts_never_reach_the_next_trial() {

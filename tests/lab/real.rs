@@ -87,7 +87,8 @@ fn a_variable_that_the_scenario_sets_otherwise_is_named() {
 
 fn each_step_gets_the_newest_version_that_its_commit_knows() {
     let bench = bench("steps: [run: mark.yml]");
-    let run = |versions| bench.respray(&format!("run s.yml --ref real --json --kube-version {versions}"));
+    let run =
+        |versions| bench.respray(&format!("run s.yml --ref real --json --kube-version {versions}"));
     let ran = run("1.32.3,v1.33.4,1.34.3");
     assert_eq!(ran.succeeds()["variables"], serde_json::json!({"kube_version": "v1.33.4"}));
     run("1.34.3").gives(3, "inconclusive", "it has 1.33.4, 1.32.3");

@@ -26,7 +26,9 @@ class Cluster:
     def kubectl(self, *words: str, manifest: Any = None) -> str:
         command = [*self.inspection["kubectl"], "--request-timeout=20s", "-n=kube-system", *words]
         text = json.dumps(manifest)
-        return subprocess.run(command, input=text, text=True, capture_output=True, check=True).stdout
+        return subprocess.run(
+            command, input=text, text=True, capture_output=True, check=True
+        ).stdout
 
     def settle(self, check: Callable[[], Findings], hosts: list[str]) -> Findings:
         deadline = time.monotonic() + self.inspection["patience"]
@@ -101,7 +103,7 @@ class Cluster:
 def main() -> None:
     cluster = Cluster(json.load(sys.stdin))
     hosts = list(cluster.inspection["versions"])
-    checks = (
+    checks: tuple[Callable[[], Findings], ...] = (
         lambda: cluster.settle(cluster.readiness, hosts),
         lambda: cluster.settle(cluster.system_pods, hosts),
         cluster.pods,
