@@ -22,6 +22,8 @@ inventory: |
 vars:
   all:
     kube_network_plugin: cilium
+    # Master refuses cilium with any other.
+    kube_owner: root
     etcd_deployment_type: kubeadm
     kube_proxy_strict_arp: true
     kube_vip_enabled: true

@@ -19,6 +19,8 @@ inventory: |
 vars:
   all:
     kube_network_plugin: cilium
+    # Master refuses cilium with any other.
+    kube_owner: root
     etcd_deployment_type: kubeadm
 
 steps:

@@ -66,7 +66,10 @@ impl Performance<'_> {
     /// Checks the real cluster, if there is one, as the step `number` or else `setup` has left it.
     pub async fn inspect(&mut self, number: Option<usize>) -> Result<Ending> {
         let passed = Ok(Ending::Passed { partial: false });
-        let Some(needs) = self.needs().last().filter(|_| self.blueprint.real) else {
+        // A later step's pause image must not reach a node before that step pulls it.
+        let done = self.trial.scenario.setup.len() + number.unwrap_or(0);
+        let played = self.playbooks.iter().filter(|playbook| playbook.index < done).count();
+        let Some(needs) = self.needs().take(played).last().filter(|_| self.blueprint.real) else {
             return passed;
         };
         let (lab, started) = (self.lab(), Instant::now());

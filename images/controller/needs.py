@@ -6,12 +6,10 @@ import os
 from typing import Any
 
 from defaults import Variables, is_true
+from standins.kubeadm.config import PAUSE
 from tuning import Objection, known_versions
 
 KUBEADM_IMAGES = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy")
-# kubeadm pulls its own choice of pause, whichever kubespray sets. By the first minor that has it.
-PAUSE = {21: "3.4.1", 22: "3.5", 23: "3.6", 24: "3.7", 25: "3.8", 26: "3.9", 31: "3.10"}
-PAUSE |= {34: "3.10.1"}
 
 
 def require_runnable(variables: Variables, minor: int) -> None:
@@ -44,6 +42,7 @@ def of(variables: Variables) -> dict[str, Any]:
         require_runnable(variables, minor)
         repository = variables.get("kubeadm_image_repo") or variables.get("kube_image_repo")
         images += [f"{repository}/{name}:v{version}" for name in KUBEADM_IMAGES]
+        # kubeadm pulls its own choice of pause, whichever kubespray sets.
         images += [f"{repository}/pause:{tag}" for at, tag in PAUSE.items() if at <= minor][-1:]
     return {
         "kube_version": version,

@@ -50,6 +50,7 @@ class Assembly:
             rf"/coredns:{VERSION}": self.coredns,
             rf"/library/nginx:{VERSION}.*": self.nginx,
             r"/pause:.*": self.pause,
+            r"/cluster-proportional-autoscaler[\w-]*:.*": self.autoscaler,
         }
 
     def require(self, version: str, known: list[str]) -> None:
@@ -175,3 +176,7 @@ class Assembly:
             "usr/bin/catatonit": root / "usr/bin/catatonit",
         }
         return self.as_image(files, f"{package}, for pause", Entrypoint=["/pause"])
+
+    def autoscaler(self) -> Item:
+        """Older commits pull it even with enable_dns_autoscaler off."""
+        return Item(oci.image(self.shelf, {}), "the DNS autoscaler's unused image", stand_in=True)

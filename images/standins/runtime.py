@@ -98,6 +98,7 @@ class Runtime:
             images = self.state["images"].setdefault(request.get("namespace", KUBERNETES), [])
             images[:] = sorted({*images, full_name(request["image"])})
         elif verb == "run":
+            self.change({"verb": "pull", "image": request["pod"]["image"]})
             identity = os.urandom(32).hex()
             pods[identity] = {**request["pod"], "running": True}
             self.start(identity)

@@ -129,6 +129,16 @@ def control_plane_kubeconfigs(config: Config, first: bool) -> None:
         write(KUBERNETES / f"{name}.conf", signed_kubeconfig(config, user, server))
 
 
+def renew_kubeconfigs(config: Config) -> None:
+    """Each keeps its server, which kubespray may have changed."""
+    for name in ("admin", "super-admin", "controller-manager", "scheduler"):
+        path = KUBERNETES / f"{name}.conf"
+        if path.exists():
+            old = documents.read(path)[0]
+            user, server = old["users"][0]["name"], old["clusters"][0]["cluster"]["server"]
+            write(path, signed_kubeconfig(config, user, server))
+
+
 def static_pod(config: Config, name: str, flags: dict[str, object]) -> None:
     command = [name, *(f"--{flag}={value}" for flag, value in flags.items())]
     container = {"name": name, "image": config.image(name), "command": command}

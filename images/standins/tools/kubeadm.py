@@ -232,7 +232,7 @@ def join(call: Call) -> None:
     print("This node has joined the cluster")
 
 
-def upgrade_pods(config: Config) -> None:
+def upgrade_pods(config: Config, command_name: str) -> None:
     """The node's own address comes from the pod that runs, as kubeadm takes it from the cluster."""
     command = documents.read(files.MANIFESTS / "kube-apiserver.yaml")[0]["spec"]["containers"][0][
         "command"
@@ -242,6 +242,9 @@ def upgrade_pods(config: Config) -> None:
         "advertiseAddress": flags["--advertise-address"],
         "bindPort": flags["--secure-port"],
     }
+    renewal = dig(config.kinds, f"UpgradeConfiguration.{command_name}.certificateRenewal", True)
+    if config.call.value("--certificate-renewal", str(renewal)).lower() == "true":
+        files.renew_kubeconfigs(config)
     files.control_plane_pods(config)
     cluster.wait_for_api_server(config)
 
@@ -269,7 +272,7 @@ def upgrade(call: Call) -> None:
         **(stored if call.minor >= 30 else config.cluster or stored),
         "kubernetesVersion": wanted,
     }
-    upgrade_pods(config)
+    upgrade_pods(config, "apply")
     cluster.wait("post-upgrade", lambda: cluster.upload_config(api, config))
     if api.find("ConfigMap", "kube-proxy", cluster.SYSTEM):
         cluster.kube_proxy(api, config)
@@ -281,7 +284,7 @@ def upgrade_node(call: Call) -> None:
     config = Config(call)
     config.cluster = cluster.download_config(Api.of(KUBERNETES / "kubelet.conf"))
     if (files.MANIFESTS / "kube-apiserver.yaml").exists():
-        upgrade_pods(config)
+        upgrade_pods(config, "node")
     print("[upgrade] The configuration for this node was successfully updated!")
 
 

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import json
 import re
 import time
@@ -18,6 +19,9 @@ CHOICE = f"{FILES} -l|--selector= --field-selector= --all -A|--all-namespaces --
 
 
 def connect(call: Call) -> Api:
+    # The real one keeps what it has discovered there, and kubespray clears that after an upgrade.
+    with contextlib.suppress(OSError):
+        (Path.home() / ".kube/cache").mkdir(parents=True, exist_ok=True)
     return Api.of(call.value("--kubeconfig"))
 
 
