@@ -28,6 +28,8 @@ def provide(subnet: str, index: int) -> None:
     ]
     config = Path("/run/respray/10-lab.conflist")
     config.write_text(json.dumps({"cniVersion": "1.0.0", "name": "lab", "plugins": plugins}))
+    # Some of Debian's builds of containerd look there, and kubespray counts on the default.
+    Path("/usr/lib/cni").symlink_to("/opt/cni/bin")
     unit = Path("/run/systemd/system/kubelet.service.d/pod-network.conf")
     unit.parent.mkdir(parents=True)
     unit.write_text(f"[Service]\nExecStartPre=+/usr/bin/install -D -t /etc/cni/net.d {config}\n")

@@ -16,6 +16,7 @@ from standins.kubeadm.config import KUBERNETES, Config
 
 MANIFESTS = KUBERNETES / "manifests"
 KUBELET = Path("/var/lib/kubelet")
+ROTATED = "pki/kubelet-client-current.pem"
 # What every control plane must share.
 SHARED = ("ca.crt", "ca.key", "sa.key", "sa.pub", "front-proxy-ca.crt", "front-proxy-ca.key")
 SHARED_ETCD = ("etcd/ca.crt", "etcd/ca.key")
@@ -189,7 +190,12 @@ def etcd_pod(config: Config, others: dict[str, str]) -> None:
 
 
 def start_kubelet(config: Config, kubeconfig_text: str) -> None:
-    write(KUBERNETES / "kubelet.conf", kubeconfig_text)
+    # kubeadm leaves the kubelet's credentials in the file that the kubelet rotates.
+    settings, rotated = documents.parse(kubeconfig_text, "kubelet.conf")[0], KUBELET / ROTATED
+    user = settings["users"][0]
+    write(rotated, "".join(base64.b64decode(part).decode() for part in user["user"].values()))
+    user["user"] = dict.fromkeys(("client-certificate", "client-key"), str(rotated))
+    write(KUBERNETES / "kubelet.conf", documents.dump(settings))
     settings = {"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration"}
     write(
         KUBELET / "config.yaml",
