@@ -32,3 +32,6 @@ steps:
       kubectl get node cp1 | grep -q ' v1.34.3$'
       kubectl get node worker1 | grep -q ' v1.33.4$'
   - run: upgrade-cluster.yml --become --limit=worker1 -e kube_version=1.34.3
+
+expect:
+  v2.31.0: success

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import Any
 
 from defaults import Variables, is_true
@@ -32,12 +33,14 @@ def of(variables: Variables) -> dict[str, Any]:
             continue
         entry = {key: variables.render(value) for key, value in download.items()}
         checksum = str(entry.get("checksum") or entry.get("sha256") or "").strip()
-        if is_true(entry.get("container")):
+        if not is_true(entry.get("container")):
+            files.update({entry["url"]: checksum} if entry.get("url") else {})
+        elif entry.get("repo"):
             digest = entry.get("sha256")
             images.append(entry["repo"] + (f"@sha256:{digest}" if digest else f":{entry['tag']}"))
-        elif entry.get("url"):
-            files[entry["url"]] = checksum
     if version:
+        if not re.fullmatch(r"1\.\d+\.\d+\S*", version):
+            raise Objection(f"kube_version is {version}, and the real tier needs one like 1.33.4")
         minor = int(version.split(".")[1])
         require_runnable(variables, minor)
         repository = variables.get("kubeadm_image_repo") or variables.get("kube_image_repo")

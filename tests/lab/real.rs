@@ -16,6 +16,7 @@ pub fn all() -> Vec<Test> {
         a_download_comes_from_upstream_and_keeps_its_checksum,
         a_download_that_misses_its_checksum_is_inconclusive,
         a_variable_that_the_scenario_sets_otherwise_is_named,
+        what_the_tier_cannot_run_is_named,
         each_step_gets_the_newest_version_that_its_commit_knows,
         slow_a_cluster_that_lacks_its_node_is_no_success,
     ]
@@ -82,6 +83,17 @@ fn a_variable_that_the_scenario_sets_otherwise_is_named() {
     ] {
         let told = r#"the scenario sets kube_proxy_mode to "ipvs" for a, and the real tier"#;
         respray(&bench(rest), RUN, PROGRAM).gives(3, "inconclusive", told);
+    }
+}
+
+fn what_the_tier_cannot_run_is_named() {
+    for (variables, told) in [
+        ("kube_version=latest", "needs one like 1.33.4"),
+        ("kube_version=v1.31.0", "cannot be had, since this commit has no checksum for it"),
+        ("kube_version=v1.33.4 -e container_manager=crio", "container_manager is crio"),
+    ] {
+        let bench = bench(&format!("steps: [run: fetch.yml -e {variables}]"));
+        respray(&bench, RUN, PROGRAM).gives(3, "inconclusive", told);
     }
 }
 
