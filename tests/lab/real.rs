@@ -6,7 +6,7 @@ use std::process::Command;
 
 use sha2::{Digest, Sha256};
 
-use crate::support::{Bench, Ran, finish, output};
+use crate::support::{Bench, ONE, Ran, finish, output};
 use crate::{Test, tests};
 
 const PROGRAM: &str = "#!/bin/sh\necho from upstream\n";
@@ -24,8 +24,7 @@ pub fn all() -> Vec<Test> {
 
 /// `rest` ends the scenario.
 fn bench(rest: &str) -> Bench {
-    let inventory = "inventory: |\n  [kube_control_plane]\n  a ansible_host=10.0.0.1\n";
-    let bench = Bench::new(&format!("{inventory}{rest}"));
+    let bench = Bench::new(&format!("{ONE}  [kube_control_plane]\n  a\n{rest}"));
     output(Command::new("cp").args(["-r", "tests/fixtures/real/."]).arg(bench.path("repo")));
     let checksum = hex::encode(Sha256::digest(PROGRAM));
     let table = format!("{{v1.33.4: '{checksum}', v1.32.3: '{checksum}'}}");
