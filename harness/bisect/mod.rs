@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{StreamExt, stream};
 use serde::{Deserialize, Serialize};
 
 use crate::cache;
@@ -177,7 +177,12 @@ impl Driver<'_> {
         })
     }
 
-    async fn weigh(&self, bad: &End, good: &End, commits: &[String]) -> Result<Vec<f64>> {
+    async fn weigh(
+        &self,
+        bad: &End,
+        good: &End,
+        range: &[(String, Vec<String>)],
+    ) -> Result<Vec<f64>> {
         let repository = &self.court.runner.repository;
         let (failed, passed) =
             (Saved::open(&bad.record.dir)?.details, Saved::open(&good.record.dir)?.details);
@@ -191,11 +196,7 @@ impl Driver<'_> {
             text += &repository.file(&bad.revision, path).await?.unwrap_or_default();
         }
         files.extend(failure.source.and_then(|source| Some(source.rsplit_once(':')?.0.to_owned())));
-        let changes: Vec<_> = stream::iter(commits)
-            .map(|commit| repository.change(commit))
-            .buffered(4)
-            .try_collect()
-            .await?;
+        let changes = repository.changes(range).await?;
         Ok(hints::weigh(&hints::Clues { read, files, text }, &changes))
     }
 
@@ -224,7 +225,7 @@ impl Driver<'_> {
             .extend(range.iter().map(|(_, own)| own.iter().map(|parent| number[parent]).collect()));
 
         let mut weights = vec![0.0; boundary.len()];
-        weights.extend(self.weigh(bad, good, &commits[boundary.len()..]).await?);
+        weights.extend(self.weigh(bad, good, &range).await?);
         let short = bad
             .record
             .failure

@@ -77,17 +77,31 @@ impl Repository {
         Ok(lines.lines().filter_map(parse).collect())
     }
 
-    /// The files that differ from the commit's first parent, and the patch.
-    pub(crate) async fn change(&self, commit: &str) -> Result<(BTreeSet<String>, String)> {
-        let parent = format!("{commit}^");
+    /// For each commit of `between`, the files that differ from its first parent, and the patch.
+    pub(crate) async fn changes(
+        &self,
+        range: &[(String, Vec<String>)],
+    ) -> Result<Vec<(BTreeSet<String>, String)>> {
+        let pair = |(commit, parents): &(String, Vec<String>)| match parents.first() {
+            Some(parent) => format!("{commit} {parent}\n"),
+            None => format!("{commit}\n"),
+        };
         let args =
-            ["diff-tree", "-r", "--no-renames", "--raw", "--patch", "--unified=4", &parent, commit];
-        let diff = self.git.try_text(&args).await?.unwrap_or_default();
-        let paths = diff
-            .lines()
-            .take_while(|line| line.starts_with(':'))
-            .filter_map(|line| line.split_once('\t'));
-        Ok((paths.map(|(_, path)| path.to_owned()).collect(), diff))
+            ["diff-tree", "--stdin", "--always", "-r", "--no-renames", "--raw", "--patch", "-U4"];
+        let pairs: String = range.iter().map(pair).collect();
+        let diffs = self.git.bytes(&args, pairs.as_bytes()).await?;
+        let mut changes: Vec<(BTreeSet<String>, String)> = Vec::new();
+        for line in String::from_utf8_lossy(&diffs).lines() {
+            if range.get(changes.len()).is_some_and(|(next, _)| line == next) {
+                changes.push(Default::default());
+            } else if let Some((paths, patch)) = changes.last_mut() {
+                match line.split_once('\t').filter(|_| line.starts_with(':')) {
+                    Some((_, path)) => paths.extend([path.to_owned()]),
+                    None => patch.extend([line, "\n"]),
+                }
+            }
+        }
+        Ok(changes)
     }
 
     pub async fn summary(&self, commit: &str) -> Result<Summary> {
