@@ -176,9 +176,10 @@ impl Container {
         )))
     }
 
-    /// Unpacks a tar at `/`.
-    pub(super) async fn upload(&self, tar: &[u8]) -> Result<()> {
-        self.must(Command::root(&["tar", "-x", "--touch", "-C", "/"]), tar).await.map(drop)
+    /// Unpacks a tar at `/` and runs some programs, all in one command, since each costs Docker.
+    pub(super) async fn upload(&self, tar: &[u8], then: &[&str]) -> Result<()> {
+        let script = [&["tar -x --touch -C /"], then].concat().join(" && ");
+        self.must(Command::root(&["sh", "-c", &script]), tar).await.map(drop)
     }
 
     /// Fails unless the container runs and is not paused.

@@ -97,7 +97,7 @@ impl<'a> Lab<'a> {
                 config,
             )
             .await?;
-            container.upload(&programs).await.map(|()| container)
+            container.upload(&programs, &[]).await.map(|()| container)
         };
         let gateway = start(GATEWAY, roles::gateway(blueprint.real)).await?;
         let controller = start(CONTROLLER, roles::controller(&gateway.id)).await?;
@@ -139,14 +139,9 @@ impl<'a> Lab<'a> {
                 ("run/respray/id_ed25519", &credentials.private_key),
                 ("run/respray/ca.crt", &credentials.ca),
             ];
-            self.controller
-                .upload(&payload::tar(
-                    &files.map(|(name, text)| (name.to_owned(), text.clone().into_bytes())).into(),
-                ))
-                .await?;
-            self.controller
-                .must(Command::root(&["/opt/respray/controller/trust.sh"]), empty())
-                .await
+            let files = files.map(|(name, text)| (name.to_owned(), text.clone().into_bytes()));
+            let tar = payload::tar(&files.into());
+            self.controller.upload(&tar, &["/opt/respray/controller/trust.sh"]).await
         });
         // More at once would only make each wait longer for the same cores.
         let turns = tokio::sync::Semaphore::new(8);
@@ -184,10 +179,8 @@ impl<'a> Lab<'a> {
             "pods_subnet": fittings.pods_subnet,
         })
         .to_string();
-        container
-            .upload(&payload::programs(&[("run/respray/node.json", config.as_bytes())]))
-            .await?;
-        container.must(Command::root(&["/opt/respray/node/detach.sh"]), empty()).await?;
+        let programs = payload::programs(&[("run/respray/node.json", config.as_bytes())]);
+        container.upload(&programs, &["/opt/respray/node/detach.sh"]).await?;
         restore(&container, checkpoint).await?;
         match container.must(Command::root(&["/opt/respray/node/start.sh"]), empty()).await {
             Ok(_) => Ok(container),

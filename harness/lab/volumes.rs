@@ -43,7 +43,9 @@ impl Engine {
         let builder =
             Container::start(self, &name, image, labels, payload::network_settings(), config)
                 .await?;
-        builder.upload(&payload::programs(&[("run/host-ca.pem", &payload::host_ca())])).await?;
+        builder
+            .upload(&payload::programs(&[("run/host-ca.pem", &payload::host_ca())]), &[])
+            .await?;
         Ok(builder)
     }
 

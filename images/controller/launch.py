@@ -83,14 +83,14 @@ def main() -> None:
 
     from ansible.release import __version__
 
-    watch()
-    note_cached_facts()
     used: list[str] = []
     unused: list[str] = []
     if not step.stock:
         import speedups
 
         used, unused = speedups.install(__version__, step.speedups_off)
+    watch()
+    note_cached_facts()
     events.emit(
         "start",
         ansible=__version__,

@@ -72,7 +72,8 @@ def write_sample(step: Step, folder: Path, shadowing: set[str]) -> Path:
     if sample.is_dir():
         shutil.copytree(sample, folder / "group_vars")
     for path in folder.glob("group_vars/**/*.yml") if shadowing else ():
-        document = yaml.compose(path.read_text())
+        text = path.read_text()
+        document = yaml.compose(text) if any(name in text for name in shadowing) else None
         if isinstance(document, yaml.MappingNode):
             document.value = [pair for pair in document.value if pair[0].value not in shadowing]
             path.write_text(yaml.serialize(document))

@@ -13,7 +13,7 @@ class Authority:
     def __init__(self) -> None:
         self.path = STATE / "ca"
         if not self.path.with_suffix(".crt").exists():
-            pki.issue(self.path, "respray lab")
+            pki.issue(self.path, "respray lab", key=pki.quick_key())
         self.pem = self.path.with_suffix(".crt").read_text()
         self.contexts: dict[str, ssl.SSLContext] = {}
         self.lock = threading.Lock()

@@ -23,8 +23,12 @@ def write_key(path: Path, key: Any) -> None:
     path.write_bytes(key.private_bytes(PEM, kind, serialization.NoEncryption()))
 
 
+def quick_key() -> ec.EllipticCurvePrivateKey:
+    return ec.generate_private_key(ec.SECP256R1())
+
+
 def key_pair(stem: Path) -> None:
-    key = ec.generate_private_key(ec.SECP256R1())
+    key = quick_key()
     write_key(Path(f"{stem}.key"), key)
     Path(f"{stem}.pub").write_bytes(key.public_key().public_bytes(PEM, PUBLIC_KEY))
 
@@ -36,12 +40,12 @@ def alternative_name(name: str) -> x509.GeneralName:
         return x509.DNSName(name)
 
 
-def issue(stem: Path, subject: str, ca: Path | None = None, names: Sequence[str] = ()) -> None:
+def issue(
+    stem: Path, subject: str, ca: Path | None = None, names: Sequence[str] = (), key: Any = None
+) -> None:
     """Writes STEM.crt and STEM.key. With no `ca`, they are a CA's."""
-    # kubespray reads a CA's key with `openssl rsa`. The others are EC, which is faster to make.
-    key: Any = (
-        ec.generate_private_key(ec.SECP256R1()) if ca else rsa.generate_private_key(65537, 2048)
-    )
+    # kubespray reads the key of a cluster's CA with `openssl rsa`.
+    key = key or (quick_key() if ca else rsa.generate_private_key(65537, 2048))
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, subject[:64])])
     issuer, signer = name, key
     if ca:

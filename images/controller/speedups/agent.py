@@ -60,6 +60,12 @@ def span(payload: bytes, name: bytes) -> slice:
     return slice(start, payload.index(b"\n", start))
 
 
+def archive(payload: bytes) -> zipfile.ZipFile:
+    """The module and its module_utils."""
+    packed = payload[span(payload, b"ZIPDATA")].strip(b"'\"")
+    return zipfile.ZipFile(io.BytesIO(base64.b64decode(packed)))
+
+
 def slim(payload: bytes) -> tuple[str, bytes]:
     """The module's name, and the payload without its code."""
     code = span(payload, b"ZIPDATA")
@@ -138,12 +144,14 @@ def run_module(request: dict[str, Any], library: str) -> tuple[int, bytes, bytes
     if b"setrlimit" in rest:
         return None
     if not os.path.exists(f"{library}/{name}.unpacked"):
-        code = zipfile.ZipFile(
-            io.BytesIO(base64.b64decode(payload[span(payload, b"ZIPDATA")].strip(b"'\"")))
-        )
+        code = archive(payload)
         code.extractall(
             library, [one for one in code.namelist() if not os.path.exists(f"{library}/{one}")]
         )
+        for path, content in request.get("bytecode", {}).items():
+            os.makedirs(os.path.dirname(f"{library}/{path}"), exist_ok=True)
+            with open(f"{library}/{path}", "wb") as compiled:
+                compiled.write(content)
         open(f"{library}/{name}.unpacked", "w").close()
         importlib.invalidate_caches()
     parameters = ast.literal_eval(rest[span(rest, b"ANSIBALLZ_PARAMS")].decode())

@@ -13,7 +13,9 @@ import re
 import select
 import shlex
 import subprocess
+import sysconfig
 import threading
+from importlib.util import MAGIC_NUMBER, cache_from_source, source_hash
 from pathlib import Path
 from typing import Any
 
@@ -30,11 +32,24 @@ process = os.getpid()
 sessions: dict[Any, Session] = {}
 
 
+def bytecode(sources: set[str]) -> dict[str, bytes]:
+    """The toolchain's own. As PEP 552 has it, a node uses each only for the very same source."""
+    packages, checked = Path(sysconfig.get_path("purelib")), (0b11).to_bytes(4, "little")
+    found = {}
+    for source in sources:
+        compiled = cache_from_source(source)
+        with contextlib.suppress(FileNotFoundError):
+            header = MAGIC_NUMBER + checked + source_hash((packages / source).read_bytes())
+            found[compiled] = header + (packages / compiled).read_bytes()[len(header) :]
+    return found
+
+
 class Session:
     def __init__(self, command: list[bytes]) -> None:
         self.command = command
         self.ssh: subprocess.Popen[bytes] | None = None
         self.modules: set[str] = set()
+        self.sources: set[str] = set()
         self.lock = threading.Lock()
 
     def open(self) -> bool:
@@ -43,7 +58,7 @@ class Session:
             self.command, bufsize=0, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
         )
         assert ssh.stdout
-        self.modules = set()
+        self.modules, self.sources = set(), set()
         while select.select([ssh.stdout], [], [], PATIENCE)[0]:
             line = ssh.stdout.readline()
             if line in (agent.READY, b""):
@@ -69,6 +84,10 @@ class Session:
                 name, without_code = agent.slim(request["payload"])
                 if name in self.modules:
                     request = {**request, "payload": without_code}
+                else:
+                    sources = set(agent.archive(request["payload"]).namelist()) - self.sources
+                    request = {**request, "bytecode": bytecode(sources)}
+                    self.sources |= sources
                 self.modules.add(name)
             with contextlib.suppress(BrokenPipeError, EOFError):
                 agent.send(self.ssh.stdin.fileno(), marshal.dumps(request))

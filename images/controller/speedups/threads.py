@@ -140,6 +140,9 @@ def worker_sleep(seconds: float) -> None:
 
 
 def install() -> None:
+    # One process now keeps all the objects, and looking through them for cycles adds up.
+    gc.set_threshold(200_000, 20, 50)
+
     from ansible.executor import task_executor
     from ansible.plugins import strategy
     from ansible.plugins.action import ActionBase
@@ -168,5 +171,3 @@ def install() -> None:
     task_executor.time = SimpleNamespace(**{**vars(time), "sleep": worker_sleep})
     ActionBase._low_level_execute_command = waiting_execute
     baton.acquire()
-    # One process now keeps all the objects, and looking through them for cycles adds up.
-    gc.set_threshold(200_000, 20, 50)
