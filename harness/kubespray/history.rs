@@ -147,3 +147,37 @@ impl Repository {
             .await
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cache::Cache;
+    use crate::progress::Progress;
+
+    #[tokio::test]
+    async fn each_commit_gets_its_own_changes() {
+        let (folder, store) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let git = super::super::Git::new(folder.path().to_owned());
+        let author = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
+        let commit = async |name: &str, text: &str| {
+            std::fs::write(folder.path().join(name), text).unwrap();
+            git.text(&["add", "--all"]).await.unwrap();
+            let words = ["commit", "--allow-empty", "--no-gpg-sign", "--message", name];
+            git.text(&[&author[..], &words].concat()).await.unwrap();
+            git.text(&["rev-parse", "HEAD"]).await.unwrap()
+        };
+        git.text(&["init"]).await.unwrap();
+        let first = commit("a.yml", "one\n").await;
+        commit("größe 2.yml", ":looks\tlike a path\n").await;
+        commit("a.yml", "one\n").await;
+        let last = commit("a.yml", "two\n").await;
+
+        let (location, cache) = (folder.path().to_str().unwrap(), Cache::at(store.path()).unwrap());
+        let repository = Repository::open(location, &cache, &Progress::silent()).await.unwrap();
+        let range = repository.between(&first, &last).await.unwrap();
+        let changes = repository.changes(&range).await.unwrap();
+        let paths: Vec<Vec<_>> = changes.iter().map(|(paths, _)| paths.iter().collect()).collect();
+        assert_eq!(paths, [vec!["größe 2.yml"], vec![], vec!["a.yml"]]);
+        assert!(changes[2].1.ends_with("-one\n+two\n"), "{changes:?}");
+    }
+}
