@@ -13,6 +13,7 @@ use testcontainers::{GenericImage, ImageExt};
 use tokio::io::{AsyncRead, AsyncWriteExt};
 
 use super::engine::Engine;
+use super::patiently;
 use crate::error::{Context, Error, Result};
 use crate::text;
 
@@ -82,6 +83,19 @@ impl Container {
 
     /// Runs a command to its end, and hands its output to `sink` as it comes.
     pub async fn stream(
+        &self,
+        command: Command<'_>,
+        input: impl AsyncRead + Unpin,
+        sink: impl FnMut(Stream, &[u8]) -> Result<()>,
+    ) -> Result<i64> {
+        // In a paused container a command would never end.
+        tokio::select! {
+            status = self.exec(command, input, sink) => status,
+            loss = self.loss() => Err(loss),
+        }
+    }
+
+    async fn exec(
         &self,
         command: Command<'_>,
         mut input: impl AsyncRead + Unpin,
@@ -196,6 +210,16 @@ impl Container {
             (_, Some(true)) => Err(Error::Machine(format!("{} was paused", self.name))),
             _ => {
                 Err(Error::Machine(format!("{} died, and the scenario did not stop it", self.name)))
+            }
+        }
+    }
+
+    /// Returns once the container has died or been paused, or Docker no longer answers for it.
+    pub(super) async fn loss(&self) -> Error {
+        loop {
+            tokio::time::sleep(Duration::from_secs(3)).await;
+            if let Err(error) = patiently("watch the lab", self.require_running()).await {
+                return error;
             }
         }
     }

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use bollard::Docker;
 use bollard::models::ContainerSummary;
@@ -77,7 +77,8 @@ impl Engine {
             owner,
             _alive,
         };
-        engine.sweep(false).await?;
+        // A container that Docker cannot remove must not stop every later trial. `clean` reports it.
+        engine.sweep(false).await.ok();
         Ok(engine)
     }
 
@@ -94,15 +95,19 @@ impl Engine {
     }
 
     pub(super) async fn remove(&self, containers: &[ContainerSummary]) -> Result<()> {
+        use bollard::errors::Error::DockerResponseServerError as Refusal;
         let remove = async |id| {
-            let options = RemoveContainerOptionsBuilder::new().force(true).v(true).build();
-            match self.docker.remove_container(id, Some(options)).await {
-                // Another respray has removed it, or is doing so.
-                Err(bollard::errors::Error::DockerResponseServerError {
-                    status_code: 404 | 409,
-                    ..
-                }) => Ok(()),
-                other => other.machine("remove a container"),
+            let deadline = Instant::now() + Duration::from_secs(30);
+            loop {
+                let options = RemoveContainerOptionsBuilder::new().force(true).v(true).build();
+                match self.docker.remove_container(id, Some(options)).await {
+                    Err(Refusal { status_code: 404, .. }) => return Ok(()),
+                    // Docker is still removing it for another caller.
+                    Err(Refusal { status_code: 409, .. }) if Instant::now() < deadline => {
+                        tokio::time::sleep(Duration::from_millis(100)).await
+                    }
+                    other => return other.machine("remove a container"),
+                }
             }
         };
         let ids = containers.iter().filter_map(|container| container.id.as_deref());

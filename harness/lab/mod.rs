@@ -21,7 +21,7 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::time::Duration;
 
-use futures_util::future::try_join_all;
+use futures_util::future::{select_all, try_join_all};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use tokio::io::empty;
@@ -241,17 +241,7 @@ impl<'a> Lab<'a> {
 
     /// Returns once a container that should run does not.
     pub async fn casualty(&self) -> Error {
-        loop {
-            tokio::time::sleep(Duration::from_secs(3)).await;
-            if let Err(error) = patiently(
-                "watch the lab",
-                try_join_all(self.running().map(Container::require_running)),
-            )
-            .await
-            {
-                return error;
-            }
-        }
+        select_all(self.running().map(|container| Box::pin(container.loss()))).await.0
     }
 
     /// The calls that the simulation could not model. Fails if a part of the lab has died.

@@ -1,7 +1,8 @@
 //! What a lab cannot reach, and what it does not leave.
 
 use std::net::TcpListener;
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use crate::support::{Bench, ONE, TWO, finish, output};
 use crate::{Test, tests};
@@ -16,6 +17,7 @@ pub fn all() -> Vec<Test> {
         two_trials_share_their_addresses,
         a_signal_leaves_nothing,
         a_killed_respray_is_swept_up_and_a_live_one_is_not,
+        clean_waits_for_a_removal_that_is_under_way,
     ]
 }
 
@@ -138,7 +140,7 @@ fn waiting() -> Bench {
 fn a_signal_leaves_nothing() {
     for signal in ["-INT", "-TERM"] {
         let bench = waiting();
-        let child = bench.start_until_marked();
+        let child = bench.start_until_marked("a");
         output(Command::new("kill").args([signal, &child.id().to_string()]));
         assert!(finish(child).ends(130, "interrupted").json.is_empty());
         assert_eq!(bench.containers(None), [""; 0]);
@@ -147,11 +149,24 @@ fn a_signal_leaves_nothing() {
 
 fn a_killed_respray_is_swept_up_and_a_live_one_is_not() {
     let bench = waiting();
-    let mut child = bench.start_until_marked();
+    let mut child = bench.start_until_marked("a");
     bench.respray("clean").ends(0, "");
     let alive = bench.containers(None).len();
     child.kill().unwrap();
     child.wait().unwrap();
     bench.respray("clean").ends(0, "");
     assert_eq!((alive, bench.containers(None).len()), (3, 0));
+}
+
+fn clean_waits_for_a_removal_that_is_under_way() {
+    let many = "{host: a, shell: 'mkdir /many; cd /many; seq 20000 | xargs mkdir'}";
+    let bench = Bench::new(&format!("{ONE}steps: [run: mark.yml, {many}]"));
+    bench.run("--keep").succeeds();
+    let (all, mut docker) = (bench.containers(None), Command::new("docker"));
+    let removal = docker.args(["rm", "--force"]).args(all).stdout(Stdio::piped()).spawn().unwrap();
+    std::thread::sleep(Duration::from_millis(200));
+    bench.respray("clean").ends(0, "");
+    let left = bench.containers(None);
+    finish(removal);
+    assert!(left.is_empty(), "{left:?}");
 }

@@ -103,8 +103,8 @@ impl Bench {
         output(&mut docker).lines().map(str::to_owned).collect()
     }
 
-    /// Starts a run of mark.yml, and returns once it has left its mark on node `a`.
-    pub fn start_until_marked(&self) -> Child {
+    /// Starts a run, and returns once it has left `/tmp/mark` on that host, as mark.yml does.
+    pub fn start_until_marked(&self, host: &str) -> Child {
         let mut child = self.command("run s.yml --json --ref v1").spawn().unwrap();
         let marked = |id: &String| {
             Command::new("docker")
@@ -115,7 +115,7 @@ impl Bench {
                 .success()
         };
         let deadline = Instant::now() + Duration::from_secs(900);
-        while !self.containers(Some("a")).iter().any(marked) {
+        while !self.containers(Some(host)).iter().any(marked) {
             if child.try_wait().unwrap().is_some() || Instant::now() > deadline {
                 child.kill().unwrap();
                 panic!("no mark was left: {}", finish(child).said);

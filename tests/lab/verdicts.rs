@@ -131,6 +131,7 @@ pub fn all() -> Vec<Test> {
         the_expectation_must_hold_on_both_sides,
         another_failure_beside_the_known_one,
         a_node_killed_in_mid_run,
+        a_container_paused_before_the_first_step,
         the_worktree_runs_as_it_stands,
         a_kept_lab_can_be_entered_and_cleaned,
         doctor_boots_a_lab,
@@ -193,9 +194,20 @@ fn a_node_killed_in_mid_run() {
     let bench = Bench::new(&format!(
         "{TWO}steps: [run: mark.yml -e 'seconds=5 complaint=\"on fire\"']\n{KNOWN}"
     ));
-    let child = bench.start_until_marked();
+    let child = bench.start_until_marked("a");
     output(Command::new("docker").arg("kill").args(bench.containers(Some("a"))));
     finish(child).gives(3, "inconclusive", "a died");
+}
+
+fn a_container_paused_before_the_first_step() {
+    let slow = "{{ lookup('pipe', 'touch /tmp/mark; sleep 600') }}";
+    let bench = Bench::new(&format!(
+        "{ONE}vars: {{all: {{ip: \"{slow}\"}}}}\nsteps: [run: mark.yml]\ntimeout: 1m"
+    ));
+    let child = bench.start_until_marked("controller");
+    output(Command::new("docker").arg("pause").args(bench.containers(Some("controller"))));
+    finish(child).gives(3, "inconclusive", "controller was paused");
+    assert!(bench.containers(None).is_empty());
 }
 
 fn the_worktree_runs_as_it_stands() {
