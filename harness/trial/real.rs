@@ -74,7 +74,7 @@ impl Performance<'_> {
         };
         let (lab, started) = (self.lab(), Instant::now());
         let Some(inspection) = self.cluster.inspection(needs, &self.topology, lab.stopped()) else {
-            return passed;
+            return self.require_no_kubelet().await;
         };
         let hosts = self.surveys.iter().rev().flat_map(|survey| &survey.hosts);
         let Some(plane) = inspection.control_plane(hosts) else {
@@ -98,5 +98,18 @@ impl Performance<'_> {
             self.evidence.result(number, result)?;
         }
         self.if_whole(if failures.is_empty() { passed } else { Ok(Ending::Failed(failures)) }).await
+    }
+
+    /// A commit that installs the kubelet from another file must not pass with no inspection.
+    async fn require_no_kubelet(&self) -> Result<Ending> {
+        let names = self.topology.nodes.iter().map(|node| &node.name);
+        for name in names.filter(|name| !self.lab().stopped().contains(*name)) {
+            if self.lab().shell(name, "test -e /etc/kubernetes/kubelet.conf").await?.status == 0 {
+                return Ok(Ending::Inconclusive(format!(
+                    "{name} has a kubelet that no known task installed, so its version cannot be checked"
+                )));
+            }
+        }
+        Ok(Ending::Passed { partial: false })
     }
 }

@@ -18,6 +18,7 @@ pub fn all() -> Vec<Test> {
         a_variable_that_the_scenario_sets_otherwise_is_named,
         what_the_tier_cannot_run_is_named,
         each_step_gets_the_newest_version_that_its_commit_knows,
+        a_kubelet_from_an_unknown_task_is_no_success,
         slow_a_cluster_that_lacks_its_node_is_no_success,
     ]
 }
@@ -104,6 +105,12 @@ fn each_step_gets_the_newest_version_that_its_commit_knows() {
     assert_eq!(ran.succeeds()["variables"], serde_json::json!({"kube_version": "v1.33.4"}));
     run("1.34.3").gives(3, "inconclusive", "it has 1.33.4, 1.32.3");
     run("latest").ends(2, "write it as 1.33.4");
+}
+
+fn a_kubelet_from_an_unknown_task_is_no_success() {
+    let join = "{host: a, shell: 'mkdir /etc/kubernetes; touch /etc/kubernetes/kubelet.conf'}";
+    let ran = respray(&bench(&format!("steps: [run: mark.yml, {join}]")), RUN, PROGRAM);
+    ran.gives(3, "inconclusive", "a has a kubelet that no known task installed");
 }
 
 fn slow_a_cluster_that_lacks_its_node_is_no_success() {

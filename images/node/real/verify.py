@@ -1,6 +1,6 @@
 """On a control plane: is every node Ready at its version, and does a pod run on those in question?
 
-Reads `Inspection` of harness/trial/cluster.rs on stdin, and prints a finding for each check.
+Reads `Inspection` of harness/verdict/cluster.rs on stdin, and prints a finding for each check.
 """
 
 from __future__ import annotations
