@@ -105,7 +105,8 @@ impl Container {
         let options = CreateExecOptions {
             cmd: Some(command.words.to_vec()),
             user: Some(command.user),
-            env: Some(vec!["LANG=C.UTF-8", "PYTHONUNBUFFERED=1"]),
+            // With no seed, filters such as `difference` give another order in each run.
+            env: Some(vec!["LANG=C.UTF-8", "PYTHONHASHSEED=0", "PYTHONUNBUFFERED=1"]),
             attach_stdin: Some(true),
             attach_stdout: Some(true),
             attach_stderr: Some(true),

@@ -2,4 +2,4 @@
 # In a kept lab, runs the last playbook again, with any edits made under /kubespray.
 # shellcheck source=/dev/null
 . ~/.ansible/last-step.env
-exec "${python:?}" /opt/respray/controller/launch.py <~/.ansible/last-step.json 2>/dev/null
+PYTHONHASHSEED=0 exec "${python:?}" /opt/respray/controller/launch.py <~/.ansible/last-step.json 2>/dev/null
