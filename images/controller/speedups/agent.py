@@ -33,6 +33,10 @@ LOGIN_FILES = (
     "/etc/sudoers.d/*",
     "/etc/security/limits.*",
 )
+BASIC = "ansible.module_utils.basic"
+
+# To import before the next fork: what the last module had to import for itself.
+wanted = [BASIC]
 
 
 def send(channel: int, message: bytes) -> None:
@@ -109,9 +113,7 @@ def be_module(name: str, parameters: str, environment: dict[str, str], library: 
     sys.argv = [""]
     try:
         try:
-            vars(importlib.import_module("ansible.module_utils.basic"))["_ANSIBLE_ARGS"] = (
-                parameters.encode()
-            )
+            vars(importlib.import_module(BASIC))["_ANSIBLE_ARGS"] = parameters.encode()
             runpy.run_module(name, {"_module_fqn": name, "_modlib_path": library}, "__main__", True)
             print('{"msg": "New-style module did not handle its own exit", "failed": true}')
         except Exception as error:
@@ -155,12 +157,13 @@ def run_module(request: dict[str, Any], library: str) -> tuple[int, bytes, bytes
         open(f"{library}/{name}.unpacked", "w").close()
         importlib.invalidate_caches()
     parameters = ast.literal_eval(rest[span(rest, b"ANSIBALLZ_PARAMS")].decode())
+    for module in wanted:
+        with contextlib.suppress(Exception):
+            importlib.import_module(module)
     status, out, err, imported = in_child(
         lambda: be_module(name, parameters, request["environment"], library)
     )
-    for module in sorted(imported.decode().split()):
-        with contextlib.suppress(Exception):
-            importlib.import_module(module)
+    wanted[:] = sorted(imported.decode().split())
     return status, out, err
 
 

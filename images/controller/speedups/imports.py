@@ -1,4 +1,4 @@
-"""Finds the imports of each module_utils file once, not once for every module that uses it."""
+"""Finds each module_utils file and its imports once, not once for every module that uses it."""
 
 from __future__ import annotations
 
@@ -8,9 +8,27 @@ from typing import Any
 CHECKED = (12, 14, 15, 16, 17, 18)
 
 
+def locate_files_once() -> None:
+    from ansible.executor.module_common import LegacyModuleUtilLocator
+
+    locate = LegacyModuleUtilLocator.__init__
+    known: dict[str, Any] = {}
+
+    def locate_once(self: Any, *args: Any, **options: Any) -> None:
+        # The folders to search are among the arguments, and a role may add one.
+        key = repr((args, options))
+        if key not in known:
+            locate(self, *args, **options)
+            known[key] = self
+        vars(self).update(vars(known[key]))
+
+    LegacyModuleUtilLocator.__init__ = locate_once
+
+
 def install() -> None:
     from ansible.executor import module_common
 
+    locate_files_once()
     find = module_common.ModuleDepFinder.__init__
     known: dict[Any, Any] = {}
 

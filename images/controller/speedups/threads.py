@@ -7,6 +7,7 @@ Ansible may run too.
 
 from __future__ import annotations
 
+import atexit
 import copy
 import gc
 import os
@@ -142,11 +143,14 @@ def worker_sleep(seconds: float) -> None:
 def install() -> None:
     # One process now keeps all the objects, and looking through them for cycles adds up.
     gc.set_threshold(200_000, 20, 50)
+    atexit.register(gc.freeze)
 
     from ansible.executor import task_executor
     from ansible.plugins import strategy
     from ansible.plugins.action import ActionBase
 
+    # What the imports made lasts to the end.
+    gc.freeze()
     fork, queue_task = strategy.WorkerProcess, strategy.StrategyBase._queue_task
     execute = ActionBase._low_level_execute_command
     current = SimpleNamespace(strategy=None)
