@@ -64,10 +64,11 @@ def span(payload: bytes, name: bytes) -> slice:
     return slice(start, payload.index(b"\n", start))
 
 
-def archive(payload: bytes) -> zipfile.ZipFile:
-    """The module and its module_utils."""
+def sources(payload: bytes, known: Callable[[str], bool]) -> dict[str, bytes]:
+    """The module and its module_utils, less those that are known."""
     packed = payload[span(payload, b"ZIPDATA")].strip(b"'\"")
-    return zipfile.ZipFile(io.BytesIO(base64.b64decode(packed)))
+    code = zipfile.ZipFile(io.BytesIO(base64.b64decode(packed)))
+    return {path: code.read(path) for path in code.namelist() if not known(path)}
 
 
 def slim(payload: bytes) -> tuple[str, bytes]:
@@ -138,23 +139,19 @@ def be_module(name: str, parameters: str, environment: dict[str, str], library: 
 
 
 def run_module(request: dict[str, Any], library: str) -> tuple[int, bytes, bytes] | None:
-    payload = request.get("payload")
+    payload, files = request.get("payload"), request.get("files", {})
     if not payload:
         with open(request["file"], "rb") as file:
             payload = file.read()
+        files = sources(payload, lambda path: os.path.exists(f"{library}/{path}"))
     name, rest = slim(payload)
     if b"setrlimit" in rest:
         return None
-    if not os.path.exists(f"{library}/{name}.unpacked"):
-        code = archive(payload)
-        code.extractall(
-            library, [one for one in code.namelist() if not os.path.exists(f"{library}/{one}")]
-        )
-        for path, content in request.get("bytecode", {}).items():
-            os.makedirs(os.path.dirname(f"{library}/{path}"), exist_ok=True)
-            with open(f"{library}/{path}", "wb") as compiled:
-                compiled.write(content)
-        open(f"{library}/{name}.unpacked", "w").close()
+    for path, content in files.items():
+        os.makedirs(os.path.dirname(f"{library}/{path}"), exist_ok=True)
+        with open(f"{library}/{path}", "wb") as new:
+            new.write(content)
+    if files:
         importlib.invalidate_caches()
     parameters = ast.literal_eval(rest[span(rest, b"ANSIBALLZ_PARAMS")].decode())
     for module in wanted:

@@ -82,13 +82,12 @@ class Session:
             assert self.ssh and self.ssh.stdin and self.ssh.stdout
             if "payload" in request:
                 name, without_code = agent.slim(request["payload"])
-                if name in self.modules:
-                    request = {**request, "payload": without_code}
-                else:
-                    sources = set(agent.archive(request["payload"]).namelist()) - self.sources
-                    request = {**request, "bytecode": bytecode(sources)}
-                    self.sources |= sources
+                new = {}
+                if name not in self.modules:
+                    new = agent.sources(request["payload"], self.sources.__contains__)
+                request = {**request, "payload": without_code, "files": new | bytecode(set(new))}
                 self.modules.add(name)
+                self.sources.update(new)
             with contextlib.suppress(BrokenPipeError, EOFError):
                 agent.send(self.ssh.stdin.fileno(), marshal.dumps(request))
                 answer = marshal.loads(agent.receive(self.ssh.stdout.fileno()))
