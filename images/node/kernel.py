@@ -56,15 +56,16 @@ def own_sysctls() -> None:
     """Most sysctls are global, so the node gets plain files with the same values."""
     copy = PRIVATE / "sysctl"
     for folder, _, names in os.walk("/proc/sys"):
-        target = copy / os.path.relpath(folder, "/proc/sys")
-        target.mkdir(exist_ok=True)
+        target = folder.replace("/proc/sys", str(copy), 1)
+        os.mkdir(target)
         for name in names:
             value = b""
             # Reading stat_refresh makes the kernel act, and some others are write-only.
             if name != "stat_refresh":
-                with contextlib.suppress(OSError):
-                    value = Path(folder, name).read_bytes()
-            (target / name).write_bytes(value)
+                with contextlib.suppress(OSError), open(f"{folder}/{name}", "rb", 0) as real:
+                    value = real.read()
+            with open(f"{target}/{name}", "wb", 0) as plain:
+                plain.write(value)
     # The host may not have loaded br_netfilter, which a node's modprobe claims to.
     (copy / "net/bridge").mkdir(exist_ok=True)
     for table in ("iptables", "ip6tables", "arptables"):

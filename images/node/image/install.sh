@@ -70,6 +70,11 @@ systemctl mask apparmor.service apt-daily-upgrade.timer apt-daily.timer console-
     systemd-binfmt.service systemd-firstboot.service systemd-journald-audit.socket \
     systemd-logind.service systemd-modules-load.service systemd-pstore.service \
     systemd-remount-fs.service systemd-tmpfiles-clean.timer systemd-udevd.service tmp.mount
+# These look for disks, consoles and boot options, at each boot and each `daemon-reload`.
+mkdir -p /etc/systemd/system-generators
+for name in cryptsetup debug getty gpt-auto hibernate-resume integritysetup run system-update veritysetup; do
+    ln -s /dev/null "/etc/systemd/system-generators/systemd-$name-generator"
+done
 # /tmp holds kubespray's downloads, which must outlive the boot that ends a restore.
 : >/etc/tmpfiles.d/tmp.conf
 mkdir -p /etc/systemd/journald.conf.d
