@@ -189,7 +189,7 @@ pub(super) struct Bisect {
     #[arg(long, value_name = "NAME")]
     pub error: Option<String>,
     /// How many commits are tried at once
-    #[arg(long, short, default_value = "1", value_name = "N")]
+    #[arg(long, short, default_value = "2", value_name = "N")]
     pub jobs: NonZeroUsize,
     #[command(flatten)]
     pub manner: Manner,
