@@ -4,7 +4,15 @@
 set -euo pipefail
 export LC_ALL=C
 cd /
-find / -xdev \( -path /opt/respray -o -type s \) -prune -o -fprint0 /run/respray/all \
+
+# A daemon, or Ansible's watchdog for `async`, may write or delete files meanwhile.
+despite_changes() {
+    local said=/run/respray/complaints
+    local harmless='No such file or directory$|as we read it$|before we read it$|File shrank by|due to previous errors$'
+    "$@" 2>$said || { [ $? -le 2 ] && [ -s $said ] && ! grep -vE "$harmless" $said >&2; }
+}
+
+despite_changes find / -xdev \( -path /opt/respray -o -type s \) -prune -o -fprint0 /run/respray/all \
     -cnewer /.dockerenv -fprint0 /run/respray/changed
 sort -z /run/respray/all | comm -z -13 - /usr/share/respray-files >/var/lib/respray/deleted
 date +%s >/var/lib/respray/saved-at
@@ -14,5 +22,5 @@ findmnt --raw --noheadings --output TARGET >/run/respray/mounts
 {
     grep -zvxFf /run/respray/mounts /run/respray/changed
     printf '%s\0' /var/lib/respray/deleted /var/lib/respray/saved-at
-} | cut -z -c 2- | sort -zu | tar --create --null --no-recursion --numeric-owner --format=posix \
-    --warning=no-file-changed --files-from - || [ $? = 1 ] # 1: a daemon wrote its log meanwhile
+} | cut -z -c 2- | sort -zu |
+    despite_changes tar --create --null --no-recursion --numeric-owner --format=posix --files-from -

@@ -12,6 +12,7 @@ use crate::{Test, tests};
 pub fn all() -> Vec<Test> {
     tests![
         it_holds_every_change_and_a_week_does_not_age_it,
+        files_may_vanish_while_it_is_saved,
         its_key_is_what_setup_sees,
         two_processes_build_it_once,
         an_upgrade_starts_from_the_release_before
@@ -78,6 +79,23 @@ steps:
         &bench.path("cache/checkpoints").read_dir().unwrap().next().unwrap().unwrap().path(),
     );
     assert_eq!(bench.run("").gives(0, "success", "from a checkpoint")["checkpoint"], true);
+}
+
+fn files_may_vanish_while_it_is_saved() {
+    let bench = Bench::new(&format!(
+        r#"{ONE}
+setup:
+  - host: a
+    shell: |
+      echo 'while mkdir -p /srv/job$((++n))/part; do rm -rf /srv/job$((n - 9)); done' >/srv/jobs
+      systemd-run bash /srv/jobs
+  - run: facts.yml
+steps:
+  - run: cached.yml
+  - {{host: a, shell: test -s /srv/jobs}}
+"#
+    ));
+    bench.run("").gives(0, "success", "saving a checkpoint");
 }
 
 fn its_key_is_what_setup_sees() {
