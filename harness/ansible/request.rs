@@ -77,6 +77,16 @@ pub(crate) struct Survey {
     /// Why it cannot set them.
     pub objection: Option<String>,
     pub needs: Option<Needs>,
+    pub wants: Option<Wants>,
+}
+
+/// What a step needs in the default tier: the answer of images/controller/wants.py.
+#[derive(Debug, Clone, Deserialize)]
+pub(crate) struct Wants {
+    /// Each real program's name, its version, and its image's tag if it has one.
+    pub programs: Vec<(String, String, String)>,
+    /// The addresses of pods, then those of services.
+    pub subnets: Vec<String>,
 }
 
 /// What a step needs on real nodes: the answer of images/controller/needs.py.

@@ -1,20 +1,26 @@
 //! Real programs and images, fetched before a lab starts so that its gateway can serve them.
 
-use serde::Deserialize;
+use std::collections::BTreeSet;
+use std::time::SystemTime;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tokio::io::empty;
 
 use super::container::{Command, Stream};
 use super::engine::Engine;
-use super::{images, volumes};
+use super::{Lab, images, payload, volumes};
 use crate::ansible::request::Needs;
 use crate::error::{Context, Error, Result};
 use crate::progress::Progress;
 use crate::scenario::{Os, Source};
-use crate::text;
+use crate::verdict::Program;
+use crate::{cache, text};
 
 /// The answer of images/depot.
 #[derive(Deserialize)]
-pub(crate) enum Delivery {
-    Filled(Stock),
+pub(crate) enum Delivery<T> {
+    Filled(T),
     /// The source answers, and cannot give something.
     Lacking(String),
     OutOfReach(String),
@@ -28,18 +34,70 @@ pub(crate) struct Stock {
     pub stand_ins: Vec<String>,
 }
 
+/// The default tier's real programs: the answer of images/depot/programs.py.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Supply {
+    pub programs: Vec<Supplied>,
+    python_path: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Supplied {
+    #[serde(flatten)]
+    pub program: Program,
+    command: Vec<String>,
+    pod_args: Vec<String>,
+}
+
+impl Lab<'_> {
+    /// Each program comes from the first of `sources` that has it.
+    pub async fn supply(
+        &self,
+        sources: &[Source],
+        programs: &BTreeSet<&(String, String, String)>,
+        progress: &Progress,
+    ) -> Result<Supply> {
+        // With the day in its name, an order that packages have filled is offered to upstream again.
+        let day = format!("{:.10}", humantime::format_rfc3339(SystemTime::now()).to_string());
+        let name = cache::key(&(sources, programs, payload::files("depot"), day));
+        let words = ["cat", &format!("/depot/orders/{name}")];
+        let kept = self.controller.output(Command::root(&words), empty()).await?;
+        if let Ok(supply) = serde_json::from_str(&kept.stdout) {
+            return Ok(supply);
+        }
+        let order = serde_json::json!({"name": name, "sources": sources, "programs": programs});
+        match self.engine.order("the real programs", &order, progress).await? {
+            Delivery::Filled(supply) => Ok(supply),
+            Delivery::Lacking(why) => Err(Error::Commit(why)),
+            Delivery::OutOfReach(why) => {
+                Err(Error::Machine(format!("cannot get the real programs: {why}")))
+            }
+        }
+    }
+}
+
 impl Engine {
     pub(crate) async fn fill_depot(
         &self,
         source: Source,
         needs: &[&Needs],
         progress: &Progress,
-    ) -> Result<Delivery> {
+    ) -> Result<Delivery<Stock>> {
+        let order = serde_json::json!({"source": source, "needs": needs});
+        self.order(&format!("programs and images from {source}"), &order, progress).await
+    }
+
+    async fn order<T: DeserializeOwned>(
+        &self,
+        what: &str,
+        order: &serde_json::Value,
+        progress: &Progress,
+    ) -> Result<Delivery<T>> {
         // Assembled images take their libraries from this one.
         let image = self.controller_image(Os::Debian12, progress).await?;
-        progress.stage(&format!("getting programs and images from {source}, each once"));
+        progress.stage(&format!("getting {what}, each once"));
         let builder = self.builder(volumes::DEPOT, &image).await?;
-        let order = serde_json::json!({"source": source, "needs": needs}).to_string();
+        let order = order.to_string();
         let words = ["/opt/respray/depot/fill.sh", &images::mirror()];
         let (mut answer, mut said) = (Vec::new(), String::new());
         let hear = |stream, bytes: &[u8]| {
@@ -54,10 +112,7 @@ impl Engine {
         };
         match builder.stream(Command::root(&words), order.as_bytes(), hear).await? {
             0 => serde_json::from_slice(&answer).machine("read the depot's answer"),
-            _ => Err(Error::Machine(format!(
-                "cannot get programs and images from {source}: {}",
-                text::last_lines(&said, 15)
-            ))),
+            _ => Err(Error::Machine(format!("cannot get {what}: {}", text::last_lines(&said, 15)))),
         }
     }
 }

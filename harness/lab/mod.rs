@@ -21,20 +21,22 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::time::Duration;
 
-use futures_util::future::{select_all, try_join_all};
+use futures_util::future::{select_all, try_join, try_join_all};
 use indexmap::IndexMap;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::io::empty;
 
 use crate::error::{Context, Error, Result};
 use crate::scenario::CONTROLLER;
 use crate::topology::{Node, Topology};
+use crate::verdict::causes::LabState;
 use checkpoint::{Checkpoint, Draft};
 use container::{Command, Container};
 
 pub(crate) use checkup::{Vitals, checkup, real_checkup};
 pub(crate) use container::{Output, Stream};
-pub(crate) use depot::Delivery;
+pub(crate) use depot::{Delivery, Supply};
 pub use engine::Engine;
 pub(crate) use engine::unique;
 
@@ -61,6 +63,10 @@ pub(crate) struct Fittings {
     pub depot: Option<serde_json::Value>,
     /// The lab gives pods a network with these addresses.
     pub pods_subnet: Option<String>,
+    /// The addresses of pods, then those of services, in the default tier.
+    pub cluster_subnets: Vec<String>,
+    #[serde(flatten)]
+    pub supply: Supply,
 }
 
 pub(crate) struct Lab<'a> {
@@ -156,6 +162,11 @@ impl<'a> Lab<'a> {
         };
         let (_, nodes) = tokio::try_join!(trust, try_join_all(topology.nodes.iter().map(boot)))?;
         self.nodes = nodes.into_iter().collect();
+        if checkpoint.is_some() && !fittings.supply.programs.is_empty() {
+            let resume = Command::root(&["/opt/respray/node/resume.sh"]);
+            let all = try_join_all(self.nodes.values().map(|node| node.must(resume, empty())));
+            patiently("start the restored cluster", all).await?;
+        }
         Ok(())
     }
 
@@ -179,7 +190,11 @@ impl<'a> Lab<'a> {
             "pods_subnet": fittings.pods_subnet,
         })
         .to_string();
-        let programs = payload::programs(&[("run/respray/node.json", config.as_bytes())]);
+        let fittings = serde_json::to_vec(fittings).expect("they are plain data");
+        let programs = payload::programs(&[
+            ("run/respray/node.json", config.as_bytes()),
+            ("run/respray/fittings.json", &fittings),
+        ]);
         container.upload(&programs, &["/opt/respray/node/detach.sh"]).await?;
         restore(&container, checkpoint).await?;
         match container.must(Command::root(&["/opt/respray/node/start.sh"]), empty()).await {
@@ -256,6 +271,22 @@ impl<'a> Lab<'a> {
                 .collect::<Vec<_>>())
         };
         Ok(patiently("check the lab", try_join_all(self.running().map(ask))).await?.concat())
+    }
+
+    /// What has run and what is down on each node, and what the gateway has refused.
+    pub async fn state(&self) -> Result<LabState> {
+        async fn ask<T: DeserializeOwned>(container: &Container, program: &str) -> Result<T> {
+            let answer =
+                container.must(Command::root(&["python3", "-S", program]), empty()).await?;
+            serde_json::from_str(&answer).machine(format_args!("read the answer of {program}"))
+        }
+        let running = self.nodes.values().filter(|node| !self.stopped.contains(&node.name));
+        let nodes = try_join_all(running.map(async |node| {
+            Ok((node.name.clone(), ask(node, "/opt/respray/node/state.py").await?))
+        }));
+        let refusals = ask(&self.gateway, "/opt/respray/gateway/refusals.py");
+        let (nodes, refusals) = patiently("examine the lab", try_join(nodes, refusals)).await?;
+        Ok(LabState { nodes: nodes.into_iter().collect(), refusals })
     }
 
     /// Writes the files of the gateway, the controller and `nodes`, and returns those names.

@@ -37,7 +37,7 @@ pub(super) fn controller(gateway: &str) -> HostConfig {
     HostConfig {
         network_mode: Some(format!("container:{gateway}")),
         security_opt: list(&["no-new-privileges"]),
-        mounts: Some(vec![volumes::TOOLCHAINS.mount(true)]),
+        mounts: Some(vec![volumes::TOOLCHAINS.mount(true), volumes::DEPOT.mount(true)]),
         // A checkpoint leaves these out: trees come from git, and the rest is Ansible's scratch.
         tmpfs: map(&[
             ("/run", "mode=755"),
@@ -58,6 +58,7 @@ pub(super) fn node(gateway: &str) -> HostConfig {
         security_opt: list(&["apparmor=unconfined"]),
         // In the host's cgroup namespace, systemd would change options of the host's cgroup2 mount.
         cgroupns_mode: Some(HostConfigCgroupnsModeEnum::PRIVATE),
+        mounts: Some(vec![volumes::DEPOT.mount(true)]),
         tmpfs: map(&[("/run", "exec,mode=755"), ("/run/lock", "mode=1777")]),
         ..HostConfig::default()
     }

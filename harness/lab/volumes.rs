@@ -58,7 +58,7 @@ impl Engine {
         self.remove_volume(TOOLCHAINS).await
     }
 
-    /// The real tier's programs and images. Returns whether they were there and not in use.
+    /// The real programs and images. Returns whether they were there and not in use.
     pub async fn remove_depot(&self) -> bool {
         self.remove_volume(DEPOT).await
     }

@@ -8,3 +8,4 @@ pub mod junit;
 pub mod markdown;
 pub mod meter;
 pub mod terminal;
+mod vouching;

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::vouching;
 use crate::bisect::Answer;
 use crate::text;
 use crate::trial::{Provenance, Record};
@@ -25,7 +26,9 @@ pub fn headline(record: &Record) -> String {
     } else {
         format!("but expected {}", record.expected)
     };
-    text::printable(&format!("{}, {expectation}", record.verdict()))
+    let doubt =
+        if record.findings.other_minor.is_empty() { "" } else { " (by another minor's program)" };
+    text::printable(&format!("{}, {expectation}{doubt}", record.verdict()))
 }
 
 /// How the trial was run, in one line.
@@ -35,6 +38,7 @@ pub fn manner(record: &Record) -> String {
         format!("{} tier{}", record.kubernetes, source.unwrap_or_default()),
         if record.stock { "stock Ansible" } else { "with speed-ups" }.into(),
     ];
+    how.extend(vouching::kubernetes(&record.findings));
     how.extend(record.checkpoint.then(|| "from a checkpoint".into()));
     how.extend(record.partial.then(|| "partial".into()));
     format!("{:.9} in {}; {}", record.commit, text::duration(record.seconds), how.join(", "))
@@ -57,6 +61,9 @@ pub fn describe(record: &Record) -> String {
         }
         field("stand-ins", &stand_ins(real));
     }
+    for (name, lines) in vouching::parts(record) {
+        field(name, &lines.join("\n"));
+    }
     if !record.variables.is_empty() {
         let lines = record.variables.iter().map(|(name, value)| format!("{name}: {value}"));
         field("variables", &lines.collect::<Vec<_>>().join("\n"));
@@ -78,6 +85,9 @@ pub fn describe(record: &Record) -> String {
         if !others.is_empty() {
             field("also on", &others.join(", "));
         }
+    }
+    for (name, text) in vouching::causes(record) {
+        field(name, &text);
     }
     if let Some(nearest) = &record.nearest {
         field("nearest", &nearest.error);

@@ -8,7 +8,7 @@ use std::time::Instant;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Details, Provenance, Record, Trial};
+use super::{Details, Findings, Provenance, Record, Trial};
 use crate::ansible::TaskResult;
 use crate::cache::{self, Cache};
 use crate::error::{Context, Error, Result};
@@ -39,6 +39,7 @@ pub(super) struct Evidence {
     started: Instant,
     pub details: Details,
     pub real: Option<Provenance>,
+    pub findings: Findings,
 }
 
 pub(super) fn write_json(folder: &Path, name: &str, value: &impl Serialize) -> Result<()> {
@@ -86,6 +87,7 @@ impl Evidence {
                 started: Instant::now(),
                 details,
                 real: None,
+                findings: Findings::default(),
             })
         };
         create().machine(format_args!("keep evidence in {}", run.display()))

@@ -2,6 +2,7 @@
 
 mod evidence;
 mod plan;
+mod programs;
 mod real;
 mod record;
 mod setup;
@@ -21,12 +22,12 @@ use crate::lab::{self, Engine};
 use crate::progress::Progress;
 use crate::scenario::{Expected, Scenario, Source};
 use crate::text;
-use crate::verdict::{self, Ending, Outcome};
+use crate::verdict::{self, Ending, Failure, Outcome, causes};
 use evidence::Evidence;
 use steps::Performance;
 
 pub use evidence::{Logged, Saved};
-pub use record::{Details, Fault, Provenance, Record, StepDetails};
+pub use record::{Details, Fault, Findings, Provenance, Record, StepDetails};
 
 /// Runs trials. One is enough for a process, and it runs any number at once.
 pub struct Runner {
@@ -110,6 +111,7 @@ impl Runner {
                 let ending = self.in_lab(trial, conditions, &mut evidence, progress).await;
                 record.checkpoint = evidence.details.checkpoint;
                 record.real = evidence.real.take();
+                record.findings = std::mem::take(&mut evidence.findings);
                 let steps = evidence.details.steps.iter();
                 record.variables = steps.flat_map(|step| step.variables.clone()).collect();
                 evidence.finish().and(ending)
@@ -122,7 +124,11 @@ impl Runner {
             }
             Ok(Ending::Failed(failures)) => {
                 let preferred = trial.expected.to_string();
-                match verdict::classify(&failures, &trial.scenario.errors, Some(&preferred)) {
+                let classify = |failures: &[Failure]| {
+                    verdict::classify(failures, &trial.scenario.errors, Some(&preferred))
+                };
+                let explained = causes::with_last_words(&failures, &record.findings.last_words);
+                match classify(&failures).or_else(|nearest| classify(&explained).or(Err(nearest))) {
                     Ok(name) => (record.outcome, record.error) = (Outcome::KnownError, Some(name)),
                     Err(nearest) => {
                         (record.outcome, record.nearest) = (Outcome::UnknownFailure, nearest)

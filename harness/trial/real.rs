@@ -13,7 +13,7 @@ use crate::verdict::cluster::Findings;
 use crate::verdict::{Ending, Failure};
 
 /// The sources to try, in order.
-fn sources() -> Result<Vec<Source>> {
+pub(super) fn sources() -> Result<Vec<Source>> {
     match std::env::var("RESPRAY_REAL_SOURCE").ok().filter(|name| !name.is_empty()) {
         Some(name) => {
             Ok(vec![serde_json::from_value(name.into()).usage("read RESPRAY_REAL_SOURCE")?])
@@ -30,7 +30,8 @@ impl Performance<'_> {
     /// Reads the inventories, with the variables of the first source that can be reached.
     pub async fn provide(&mut self) -> Result<()> {
         if self.trial.scenario.kubernetes == Tier::Simulated {
-            return self.read_inventories(self.conditions.source).await;
+            self.read_inventories(self.conditions.source).await?;
+            return self.supply_programs().await;
         }
         let mut trouble = Vec::new();
         for source in self.conditions.source.map_or_else(sources, |source| Ok(vec![source]))? {

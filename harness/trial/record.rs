@@ -10,7 +10,7 @@ use crate::ansible::{Recap, Versions};
 use crate::kubespray::Toolchain;
 use crate::scenario::{Expected, Source, Tier};
 use crate::topology::Host;
-use crate::verdict::{Failure, Nearest, Outcome};
+use crate::verdict::{Failure, LastWords, Nearest, Outcome, Program};
 
 /// A trial's verdict: the object that `--json` prints.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -44,6 +44,23 @@ pub struct Record {
     #[serde(default)]
     pub variables: Map<String, Value>,
     pub real: Option<Provenance>,
+    #[serde(flatten)]
+    pub findings: Findings,
+}
+
+/// What a result vouches for, and what the nodes said of its cause.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Findings {
+    /// The real programs that ran in the default tier.
+    pub programs: Vec<Program>,
+    /// The stand-ins that ran.
+    pub stand_ins: Vec<String>,
+    /// Of the units and static pods that were down: with a failure, those that bear on it.
+    pub last_words: Vec<LastWords>,
+    /// The programs of another minor version that had a part in the failure, which may be false.
+    pub other_minor: Vec<Program>,
 }
 
 /// What a trial of the real tier was made of.
@@ -89,6 +106,7 @@ impl Record {
             nearest: None,
             variables: Map::new(),
             real: None,
+            findings: Findings::default(),
         }
     }
 

@@ -67,6 +67,8 @@ impl Performance<'_> {
                 }
                 other => json!(other.to_string()),
             };
+            let programs = self.playbooks.iter().position(|playbook| playbook.index == index);
+            let content = (content, programs.map(|at| self.programs(Some(at))));
             let addresses: Vec<_> = self
                 .topology
                 .nodes

@@ -1,10 +1,12 @@
 //! Performing a scenario's steps in a lab.
 
 use std::collections::BTreeSet;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use super::evidence::Evidence;
 use super::plan::{Playbook, Prepared};
+use super::programs::{Task, announce_waits};
 use super::{Conditions, Runner, Trial};
 use crate::ansible::request::Survey;
 use crate::ansible::{Event, Status, TaskResult};
@@ -33,6 +35,10 @@ pub(super) struct Performance<'a> {
     pub cluster: Cluster,
     pub lab: Option<Lab<'a>>,
     pub booted: bool,
+    /// The first task of this step that failed.
+    pub failed: Option<Task>,
+    /// The nodes have been asked about a failure.
+    pub explained: bool,
     /// The trees that the controller has.
     unpacked: BTreeSet<String>,
 }
@@ -62,6 +68,8 @@ impl<'a> Performance<'a> {
             cluster,
             lab: None,
             booted: false,
+            failed: None,
+            explained: false,
             unpacked,
         }
     }
@@ -137,7 +145,8 @@ impl<'a> Performance<'a> {
             Step::Stop(host) => self.stop(host).await.map(passed),
         };
         self.evidence.spent(if number.is_some() { "steps" } else { "setup" }, started);
-        self.if_whole(ending).await
+        let ending = self.if_whole(ending).await?;
+        self.explain(ending).await
     }
 
     /// Whatever a step seemed to do, it counts only if the lab is whole.
@@ -165,9 +174,11 @@ impl<'a> Performance<'a> {
             self.unpack(0).await?;
             self.lab().lay_out(&self.playbooks[0].toolchain, &self.playbooks[0].request).await?;
         }
+        let current = Mutex::new(Task::begin(&shell.name));
         let output = tokio::select! {
             output = self.lab().shell(&shell.host, &shell.script) => output?,
             casualty = self.lab().casualty() => return Err(casualty),
+            never = announce_waits(self.lab(), &current, self.progress) => never,
         };
         self.evidence.log(output.stdout.as_bytes())?;
         let (step, task, host) = (self.number(index), shell.name.clone(), shell.host.clone());
@@ -180,6 +191,7 @@ impl<'a> Performance<'a> {
             (_, printed) => (Status::Failed, printed.to_owned()),
         };
         let result = TaskResult { task, host, status, message, ..TaskResult::default() };
+        current.into_inner().expect("nothing panics with it").see(&result, &mut self.failed);
         let ending = match status {
             Status::Ok => Ending::Passed { partial: false },
             _ => Ending::Failed(vec![Failure::of(step, &result)]),
@@ -207,6 +219,8 @@ impl<'a> Performance<'a> {
         let mut observer = Observer::new(number, playbook.request.until.clone(), stopped.collect());
         let (evidence, progress) = (&mut *self.evidence, self.progress);
         let (cluster, needs) = (&mut self.cluster, &self.surveys[at].needs);
+        let (current, failed) = (Mutex::new(Task::begin("")), &mut self.failed);
+        let task = || current.lock().expect("nothing panics with this lock");
         let mut pending = Vec::new();
         let hear = |stream, bytes: &[u8]| {
             if stream == Stream::Out {
@@ -236,8 +250,12 @@ impl<'a> Performance<'a> {
                         }
                         evidence.details.steps[index].versions = Some(versions);
                     }
-                    Event::Task { name } => progress.detail(&name),
+                    Event::Task { name } => {
+                        progress.detail(&name);
+                        *task() = Task::begin(&name);
+                    }
                     Event::Result(result) => {
+                        task().see(&result, failed);
                         needs.iter().for_each(|needs| cluster.see(&result, &needs.kube_version));
                         evidence.result(number, result)?
                     }
@@ -250,6 +268,7 @@ impl<'a> Performance<'a> {
         let status = tokio::select! {
             status = lab.play(&playbook.toolchain, &playbook.request, hear) => status?,
             casualty = lab.casualty() => return Err(casualty),
+            never = announce_waits(lab, &current, progress) => never,
         };
         let ending = observer.end(status);
         if let Ending::Failed(failures) = &ending
@@ -266,6 +285,7 @@ impl<'a> Performance<'a> {
         let Some(lab) = self.lab.take() else { return };
         if collect && self.booted {
             self.progress.stage("collecting evidence");
+            self.take_stock(&lab).await;
             for (name, text) in lab.logs(failed).await {
                 let _ = std::fs::write(self.evidence.folder().join(name), text);
             }

@@ -1,5 +1,6 @@
 //! From events and known errors to an outcome. Pure.
 
+pub(crate) mod causes;
 pub(crate) mod cluster;
 mod signature;
 mod step;
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::ansible::TaskResult;
 use crate::scenario::Expected;
 
+pub use causes::{LastWords, Program};
 pub use signature::{Difference, Nearest, classify, task_matches};
 pub use step::{Ending, Observer};
 

@@ -5,6 +5,9 @@ set -euo pipefail
 export LC_ALL=C
 cd /
 
+# The files of an etcd that runs are no copy of any moment. The lab is not used after this.
+pkill -STOP -x 'etcd|kube-apiserver|kube-controller|kube-scheduler' || true
+
 # A daemon, or Ansible's watchdog for `async`, may write or delete files meanwhile.
 despite_changes() {
     local said=/run/respray/complaints
@@ -23,4 +26,4 @@ findmnt --raw --noheadings --output TARGET >/run/respray/mounts
     grep -zvxFf /run/respray/mounts /run/respray/changed
     printf '%s\0' /var/lib/respray/deleted /var/lib/respray/saved-at
 } | cut -z -c 2- | sort -zu |
-    despite_changes tar --create --null --no-recursion --numeric-owner --format=posix --files-from -
+    despite_changes tar --create --sparse --null --no-recursion --numeric-owner --format=posix --files-from -

@@ -7,10 +7,11 @@ import re
 from typing import Any
 
 from defaults import Variables, is_true
-from standins.kubeadm.config import PAUSE
 from tuning import Objection, known_versions
 
 KUBEADM_IMAGES = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy")
+# The tag of the pause image, by the first minor version of kubeadm that names it.
+PAUSE = {0: "3.5", 23: "3.6", 24: "3.7", 25: "3.8", 26: "3.9", 31: "3.10", 34: "3.10.1"}
 
 
 def require_runnable(variables: Variables, minor: int) -> None:

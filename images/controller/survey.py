@@ -19,6 +19,7 @@ import checksums
 import defaults
 import needs
 import tuning
+import wants
 import workspace
 import yaml
 
@@ -158,6 +159,8 @@ def survey(step: workspace.Step, home: Path) -> dict[str, Any]:
                 )
     hosts = [describe(host, variables, loader) for host, variables in seen.items()]
     tuned = tune(step, home, cli, seen)
+    if not step.real:
+        tuned["wants"] = wants.of(step, loader, list(seen.values()), tuned["variables"])
     for variables in seen.values():
         for changing in ("hostvars", "vars", "omit", "ansible_playbook_python"):
             variables.pop(changing, None)

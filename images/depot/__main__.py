@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from depot import assembly, upstream
+from depot import assembly, programs, upstream
 from depot.shelf import Lacking, OutOfReach, Shelf
 
 
@@ -36,8 +36,9 @@ def fill(shelf: Shelf, order: dict[str, Any]) -> dict[str, Any]:
 
 def main() -> None:
     answer: dict[str, Any]
+    shelf, order = Shelf(Path(os.environ["DEPOT"])), json.load(sys.stdin)
     try:
-        answer = {"Filled": fill(Shelf(Path(os.environ["DEPOT"])), json.load(sys.stdin))}
+        answer = {"Filled": (programs.fill if "programs" in order else fill)(shelf, order)}
     except (Lacking, OutOfReach) as error:
         answer = {type(error).__name__: str(error)}
     json.dump(answer, sys.stdout)

@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import glob
-import hashlib
 import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from standins.downloads import VERSION, program
+from standins.downloads import program
 from standins.packing import Files, archive
+from standins.programs import VERSION
 
 from depot import oci
 from depot.packages import Package, Packages, numbers
-from depot.shelf import Item, Lacking, Shelf, say
+from depot.shelf import RECIPES, Item, Lacking, Shelf, say
 
-RECIPES = hashlib.sha256(
-    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.*")))
-).hexdigest()
 # The package of each program that is not in kubernetes-server.
 KUBERNETES = {
     "kubeadm": "kubernetes-node",
@@ -134,7 +131,9 @@ class Assembly:
 
     def client(self, name: str, version: str) -> Item:
         """Neither source builds these."""
-        content = archive({name: program(name, version, "clients")})
+        content = archive(
+            {name: program(name, version, "tools" if name == "crictl" else "clients")}
+        )
         return Item(self.shelf.add(content), name, stand_in=True)
 
     def component(self, name: str, version: str) -> Item:

@@ -7,6 +7,7 @@ import hashlib
 import http.client
 import io
 import json
+import shutil
 import sys
 import tempfile
 import urllib.error
@@ -17,6 +18,11 @@ from pathlib import Path
 from typing import IO, Any
 
 MAX_BYTES = 2 << 30
+
+# What is made from packages is made again when the code that makes it has changed.
+RECIPES = hashlib.sha256(
+    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.*")))
+).hexdigest()
 
 
 class Lacking(Exception):
@@ -69,7 +75,7 @@ class Shelf:
         self.root = root
         # The size of each file that the item under way consists of.
         self.sizes: dict[str, int] = {}
-        for folder in ("blobs", "notes"):
+        for folder in ("blobs", "notes", "trees", "orders"):
             (root / folder).mkdir(exist_ok=True)
 
     def path(self, digest: str) -> Path:
@@ -111,6 +117,21 @@ class Shelf:
                 note.write_text(json.dumps({"item": asdict(item), "sizes": self.sizes}))
         self.sizes = outer
         return item
+
+    def tree(self, key: object, fill: Callable[[Path], None]) -> Path:
+        """A folder that is filled once, and appears only when it is whole."""
+        name = hashlib.sha256(repr(key).encode()).hexdigest()[:24]
+        folder = self.root / "trees" / name
+        with (self.root / "notes" / f"tree-{name}").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not folder.exists():
+                draft = folder.with_suffix(".draft")
+                shutil.rmtree(draft, ignore_errors=True)
+                draft.mkdir()
+                fill(draft)
+                draft.chmod(0o755)
+                draft.rename(folder)
+        return folder
 
     def recall(self, note: Path) -> Item | None:
         try:

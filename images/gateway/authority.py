@@ -4,7 +4,7 @@ import ssl
 import threading
 from pathlib import Path
 
-from standins import pki
+import pki
 
 STATE = Path("/var/lib/respray")
 
@@ -13,7 +13,7 @@ class Authority:
     def __init__(self) -> None:
         self.path = STATE / "ca"
         if not self.path.with_suffix(".crt").exists():
-            pki.issue(self.path, "respray lab", key=pki.quick_key())
+            pki.issue(self.path, "respray lab")
         self.pem = self.path.with_suffix(".crt").read_text()
         self.contexts: dict[str, ssl.SSLContext] = {}
         self.lock = threading.Lock()

@@ -1,4 +1,4 @@
-"""Starts the gateway: router, DNS, proxy, download server and the simulated cluster's state.
+"""Starts the gateway: router, DNS, proxy and download server.
 
 Reads the topology and the fittings on stdin. Once all is listening, prints the lab's credentials
 and detaches.
@@ -15,9 +15,10 @@ from typing import Any
 sys.path.append(str(Path(__file__).parent.parent))
 
 import names
+import refusals
 import web
 from authority import STATE, Authority
-from standins import pod_network, store, wire
+from standins import pod_network
 
 ADDRESS = "169.254.0.1"
 
@@ -54,16 +55,18 @@ def route(topology: dict[str, Any]) -> None:
 def main() -> None:
     topology, fittings = json.load(sys.stdin)
     topology.update(fittings)
+    Path("/run/respray/fittings.json").write_text(json.dumps(fittings))
     route(topology)
     authority = Authority()
     key = STATE / "id_ed25519"
     if not key.exists():
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
-    listener = wire.listen(*store.ADDRESS)
+    web_servers = web.listen(topology, authority)
+    ports = {server.server_address[1] for server in web_servers}
     servers = [
         names.Resolver(topology, ADDRESS).serve,
-        lambda: wire.serve(listener, store.Store(STATE / "store.jsonl").answer),
-        *(server.serve_forever for server in web.listen(topology, authority)),
+        refusals.Watch(topology, ADDRESS, ports).serve,
+        *(server.serve_forever for server in web_servers),
     ]
     credentials = {
         "ca": authority.pem,

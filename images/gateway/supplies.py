@@ -14,6 +14,8 @@ from standins import downloads
 from standins.call import Unmodelled
 
 BLOBS = Path("/depot/blobs")
+# kubeadm asks for this, and does without, as it must behind an air gap.
+NEWEST_RELEASE = re.compile(r"/release/(stable|latest)[-.\d]*\.txt")
 
 
 @dataclass
@@ -23,6 +25,8 @@ class Body:
 
 
 def simulated(url: str) -> Body | None:
+    if NEWEST_RELEASE.fullmatch(urlsplit(url).path):
+        return None
     content = downloads.answer(url)
     if content is None:
         raise Unmodelled(f"download of {url}")
@@ -45,8 +49,7 @@ class Depot:
         asked = re.fullmatch(r"/v2/(.+)/(manifests|blobs)/([\w.:-]+)", parts.path)
         if asked:
             return self.registry(parts.netloc.removeprefix("registry-1."), *asked.groups())
-        # kubeadm asks for the newest release, and does without, as it must behind an air gap.
-        if re.fullmatch(r"/release/(stable|latest)[-.\d]*\.txt", parts.path):
+        if NEWEST_RELEASE.fullmatch(parts.path):
             return None
         raise Unmodelled(f"download of {url}, which kubespray's `downloads` does not list")
 

@@ -7,7 +7,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
+sys.path.append(str(Path(__file__).parent.parent))
+
 import kernel
+from standins import linux, pod_network
 
 GATEWAY = "169.254.0.1"
 
@@ -20,14 +23,14 @@ def plug_in(node: dict[str, Any]) -> None:
     """Leaves the gateway's network namespace, with one wire to the gateway's bridge."""
     gateway_side = os.open("/proc/self/ns/net", os.O_RDONLY)
     wire = f"node{node['index']}"
-    kernel.unshare(kernel.NETWORK)
+    linux.unshare(linux.NETWORK)
     own_side = os.open("/proc/self/ns/net", os.O_RDONLY)
-    kernel.enter(gateway_side)
+    linux.enter(gateway_side)
     ip(
         f"link add {wire} type veth peer name eth0 netns /proc/1/fd/{own_side}",
         f"link set {wire} master lab up",
     )
-    kernel.enter(own_side)
+    linux.enter(own_side)
     os.close(gateway_side)
 
     commands = ["link set lo up", f"link set eth0 address {node['mac']} up"]
@@ -86,10 +89,10 @@ def main() -> None:
         first_boot(node, config["ca"])
     admit(node, config["public_key"])
     kernel.make_private(config["real"])
+    # Any user may run a program, and so leave a note of it.
+    Path("/var/lib/respray/ran").mkdir(exist_ok=True)
+    Path("/var/lib/respray/ran").chmod(0o777)
     if config["pods_subnet"]:
-        sys.path.append("/opt/respray")
-        from standins import pod_network
-
         pod_network.provide(config["pods_subnet"], node["index"])
     os.execve("/sbin/init", ["/sbin/init"], {"container": "docker"})
 

@@ -1,38 +1,16 @@
 """Keeps what systemd and kubespray do to the kernel inside the node."""
 
 import contextlib
-import ctypes
 import os
 import sys
 from pathlib import Path
 
-NETWORK = 0x40000000
-READ_ONLY, REMOUNT, BIND, RECURSIVE, SHARED = 1, 32, 4096, 16384, 1 << 20
-DETACH = 2
+from standins.linux import BIND, READ_ONLY, RECURSIVE, REMOUNT, SHARED, mount, unmount
+
 PRIVATE = Path("/run/respray")
 # Before Linux 5.12, any network namespace could set these for the whole machine.
 GLOBAL_LIMITS = [f"/proc/sys/net/netfilter/nf_conntrack_{name}" for name in ("max", "expect_max")]
 SHIMS = Path(__file__).parent / "shims"
-
-libc = ctypes.CDLL(None, use_errno=True)
-
-
-def checked(result: int, what: str) -> None:
-    if result != 0:
-        raise OSError(ctypes.get_errno(), f"{what}: {os.strerror(ctypes.get_errno())}")
-
-
-def unshare(kind: int) -> None:
-    checked(libc.unshare(kind), "unshare")
-
-
-def enter(namespace: int) -> None:
-    checked(libc.setns(namespace, 0), "setns")
-
-
-def mount(source: object, target: object, kind: str = "none", flags: int = BIND) -> None:
-    names = (str(name).encode() for name in (source, target, kind))
-    checked(libc.mount(*names, ctypes.c_ulong(flags), None), f"mount {target}")
 
 
 def cover(target: str, text: str) -> None:
@@ -49,7 +27,7 @@ def own_interfaces() -> None:
     mount("sysfs", fresh, "sysfs", READ_ONLY)
     for path in ("class/net", "devices/virtual/net"):
         mount(fresh / path, f"/sys/{path}")
-    libc.umount2(bytes(fresh), DETACH)
+    unmount(fresh)
 
 
 def own_sysctls() -> None:
@@ -82,7 +60,7 @@ def live_network_sysctls() -> None:
     limits = {path: Path(path).read_text() for path in GLOBAL_LIMITS if os.path.exists(path)}
     for folder in (fresh / "sys/net").iterdir():
         mount(folder, f"/proc/sys/net/{folder.name}")
-    libc.umount2(bytes(fresh), DETACH)
+    unmount(fresh)
     for path, value in limits.items():
         cover(path, value)
 
@@ -96,7 +74,7 @@ def own_cgroups(real: bool) -> None:
     mounted = Path("/proc/self/cgroup").read_text()
     if real:
         # The kubelet needs the controllers, which a hybrid host keeps in its v1 hierarchies.
-        libc.umount2(f"{root}/unified".encode(), DETACH)
+        unmount(f"{root}/unified")
         for path in filter(os.path.ismount, Path(root).iterdir()):
             mount("none", path, flags=REMOUNT | BIND)
     elif "\n0::" in "\n" + mounted:
@@ -105,7 +83,7 @@ def own_cgroups(real: bool) -> None:
         if os.path.exists(f"{root}/cgroup.type"):
             return
         # Only the host's root cgroup lacks that file: the runtime gave the node none of its own.
-        libc.umount2(root.encode(), DETACH)
+        unmount(root)
     mount("none", f"{root}/systemd", flags=REMOUNT | BIND)
     # systemd mounts each controller that it finds listed, and a hierarchy is kernel-wide.
     lines = Path("/proc/cgroups").read_text().splitlines(keepends=True)

@@ -18,5 +18,7 @@ for module in pkgutil.iter_modules(tools.__path__):
     )
     if tool.common:
         print(f"| any of `{name}` | {code(tool.common.split())} |")
+    if tool.for_any_call:
+        print(f"| `{name} ...` | any, which the real {name} judges |")
     for path, (flags, _) in tool.commands.items():
         print(f"| `{f'{name} {path}'.strip()}` | {code(flags.split())} |")

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
+import os
 import shlex
 import sys
+import threading
 from collections.abc import Callable
 
 UNMODELLED = "/var/lib/respray/unmodelled"
+# A file for each program that has run, as old as its last run.
+RAN = "/var/lib/respray/ran"
 
 
 class Refusal(Exception):
@@ -21,6 +26,12 @@ class Unmodelled(Exception):
 def record_unmodelled(what: str) -> None:
     with open(UNMODELLED, "a") as log:
         print(" ".join(what.split())[:400], file=log)
+
+
+def note_run(what: str) -> None:
+    """`what` is a real program's name and the version asked for, or a stand-in's name alone."""
+    with contextlib.suppress(OSError), open(f"{RAN}/{what}", "w"):
+        pass
 
 
 class Call:
@@ -77,6 +88,12 @@ class Tool:
     def __init__(self, common: str = "") -> None:
         self.common = common
         self.commands: dict[str, tuple[str, Handler]] = {}
+        self.for_any_call: Handler | None = None
+
+    def any_call(self, handler: Handler) -> Handler:
+        """For a daemon whose arguments the real program judges. All of them come as words."""
+        self.for_any_call = handler
+        return handler
 
     def command(self, path: str, flags: str = "") -> Callable[[Handler], Handler]:
         """Models the call `path`. If that ends in `...`, more words may follow."""
@@ -97,24 +114,44 @@ class Tool:
                 if path.endswith("...") or not words:
                     handler(Call(version, words, parsed[1]))
                     return
-        raise Unmodelled
+        if not self.for_any_call:
+            raise Unmodelled
+        self.for_any_call(Call(version, args, {}))
+
+
+def guarded(what: str, work: Callable[[], None]) -> None:
+    """Ends the process with the reason if the work cannot go on, in whichever thread."""
+
+    def give_up(error: BaseException | None) -> None:
+        if isinstance(error, Refusal):
+            print(error, file=sys.stderr)
+        else:
+            # A stand-in's own crash says nothing about kubespray either.
+            detail = str(error) if isinstance(error, Unmodelled) else repr(error)
+            call = what + (f" ({detail})" if detail else "")
+            record_unmodelled(f"`{call}`")
+            print(f"respray does not model `{call}`", file=sys.stderr)
+        sys.stdout.flush()
+        os._exit(1)
+
+    threading.excepthook = lambda crash: give_up(crash.exc_value)
+    try:
+        work()
+    except BrokenPipeError:
+        sys.exit(141)
+    except Exception as error:
+        give_up(error)
 
 
 def main(name: str, version: str, package: str = "tools") -> None:
-    """What a downloaded program does when it is run."""
-    try:
+    """What a downloaded stand-in does when it is run."""
+
+    def work() -> None:
         try:
             module = importlib.import_module(f"standins.{package}.{name.replace('-', '_')}")
         except ModuleNotFoundError:
             raise Unmodelled from None
+        note_run(name)
         module.tool.run(version, sys.argv[1:])
-    except Refusal as refusal:
-        sys.exit(str(refusal))
-    except BrokenPipeError:
-        sys.exit(141)
-    except Exception as error:
-        # A stand-in's own crash says nothing about kubespray either.
-        detail = str(error) if isinstance(error, Unmodelled) else repr(error)
-        call = shlex.join([name, *sys.argv[1:]]) + (f" ({detail})" if detail else "")
-        record_unmodelled(f"`{call}`")
-        sys.exit(f"respray does not model `{call}`")
+
+    guarded(shlex.join([name, *sys.argv[1:]]), work)

@@ -50,19 +50,6 @@ def check_toml(config: Path, complaint: str) -> None:
             raise Refusal(f"{complaint}: {config}: {error}") from None
 
 
-def dump(*documents: Any) -> str:
-    class Dumper(yaml.SafeDumper):
-        """Go writes text of several lines as a block, and kubespray edits those with sed."""
-
-    def text(dumper: Dumper, value: str) -> yaml.Node:
-        return dumper.represent_scalar(
-            "tag:yaml.org,2002:str", value, "|" if "\n" in value else None
-        )
-
-    Dumper.add_representer(str, text)
-    return yaml.dump_all(documents, Dumper=Dumper, width=100_000)
-
-
 def dig(value: Any, path: str, default: Any = None) -> Any:
     for key in path.split("."):
         value = value.get(key) if isinstance(value, dict) else None

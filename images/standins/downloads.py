@@ -5,13 +5,17 @@ from __future__ import annotations
 import functools
 import json
 import re
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from standins.api import Object, make, plural
 from standins.packing import archive
+from standins.programs import VERSION, find
 
-VERSION = r"v?(\d+\.\d+(?:\.\d+)?(?:-(?:alpha|beta|rc)[.\d]*)?)"
+# The programs whose download only starts the real one, from the depot.
+REAL = ("kubeadm", "kubectl", "helm", "etcd", "etcdctl", "etcdutl")
 CNI_PLUGINS = """bandwidth bridge dhcp firewall host-device host-local ipvlan loopback macvlan
 portmap ptp sbr static tuning vlan vrf"""
 CRIO_PROGRAMS = """crio crio-status pinns conmon conmonrs crun runc crio-conmon crio-conmonrs
@@ -22,6 +26,10 @@ CALICO_KINDS = """BGPConfiguration BGPPeer BlockAffinity ClusterInformation Feli
 
 
 def program(name: str, version: str, package: str = "tools") -> bytes:
+    if name in REAL:
+        command = find(name, version)["command"]
+        words = ["/opt/respray/standins/real.sh", name, version, str(len(command)), *command]
+        return f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n'.encode()
     return (
         "#!/usr/bin/python3 -I\nimport sys\nsys.path.insert(0, '/opt/respray')\n"
         f"from standins.call import main\nmain({name!r}, {version!r}, {package!r})\n"
@@ -46,25 +54,26 @@ def crio(version: str) -> bytes:
     return archive(files)
 
 
-def definition(kind: str, group: str) -> dict[str, object]:
-    from standins.apiserver import plural
-
-    return {
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{plural(kind)}.{group}"},
-        "spec": {
-            "group": group,
-            "scope": "Cluster",
-            "names": {"kind": kind, "plural": plural(kind)},
-        },
+def definition(kind: str, group: str, *versions: str) -> Object:
+    """A custom resource that takes any field. The first version is the stored one."""
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    spec = {
+        "group": group,
+        "scope": "Cluster",
+        "names": {"kind": kind, "plural": plural(kind)},
+        "versions": [
+            {"name": name, "served": True, "storage": name == versions[0], "schema": schema}
+            for name in versions
+        ],
     }
+    name = f"{plural(kind)}.{group}"
+    return make("apiextensions.k8s.io/v1", "CustomResourceDefinition", name, spec=spec)
 
 
 def calico_definitions() -> dict[str, bytes]:
     return {
         f"crd.projectcalico.org_{kind.lower()}.yaml": json.dumps(
-            definition(kind, "crd.projectcalico.org")
+            definition(kind, "crd.projectcalico.org", "v1")
         ).encode()
         + b"\n"
         for kind in CALICO_KINDS.split()

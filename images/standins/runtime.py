@@ -1,11 +1,12 @@
-"""The container runtime's daemon and client: images, and pods with a process for each server."""
+"""The container runtime's state: its images and pods. A pod that has a program is a unit."""
 
 from __future__ import annotations
 
 import json
 import os
-import signal
+import re
 import socket
+import subprocess
 import sys
 import threading
 from pathlib import Path
@@ -18,7 +19,9 @@ SOCKETS = ("/run/containerd/containerd.sock", "/run/crio/crio.sock")
 # containerd's namespace for the kubelet's images.
 KUBERNETES = "k8s.io"
 STATE = "standin.json"
-PIDS = Path("/run/respray/pods")
+# A file for each pod whose unit has been started since the node booted.
+STARTED = Path("/run/respray/pods")
+UNIT = ("Restart=always", "RestartSec=2", "StartLimitIntervalSec=0", "TimeoutStopSec=500ms")
 
 
 def ask(verb: str, **fields: Any) -> Any:
@@ -31,8 +34,6 @@ def ask(verb: str, **fields: Any) -> Any:
 
 
 def full_name(image: str) -> str:
-    import re
-
     if not re.fullmatch(
         r"([\w.-]+(:\d+)?/)?[a-z0-9][a-z0-9._/-]*(:\w[\w.-]*)?(@sha256:[0-9a-f]{64})?", image
     ):
@@ -44,96 +45,80 @@ def full_name(image: str) -> str:
     return image if ":" in image.rpartition("/")[2] else f"{image}:latest"
 
 
+def unit_of(identity: str, pod: dict[str, Any]) -> str:
+    return f"pod-{pod['name'][:200]}-{identity[:8]}.service"
+
+
 class Runtime:
     """A pod is a dict of what the kubelet asked for. As with a shim, it outlives the daemon."""
 
-    def __init__(self, root: Path) -> None:
-        self.file = root / STATE
+    def __init__(self, name: str, version: str, root: Path) -> None:
+        self.name, self.version, self.file = name, version, root / STATE
         self.lock = threading.Lock()
         self.state: dict[str, Any] = {"images": {}, "pods": {}}
         if self.file.exists():
             self.state = json.loads(self.file.read_text())
 
     def start(self, identity: str) -> None:
-        import subprocess
-
-        from standins import pods
-
-        pod = self.state["pods"][identity]
-        if not pod["running"] or not pods.server_of(pod["image"]) or self.process(identity):
+        pod, file = self.state["pods"][identity], STARTED / identity
+        if not pod["running"] or not pod.get("spec") or file.exists():
             return
-        program = [sys.executable, "-m", "standins.pods", json.dumps(pod)]
-        process = subprocess.Popen(program, cwd="/opt/respray", stdout=subprocess.PIPE, env={})
-        # It closes its output once it listens.
-        process.stdout.read()  # type: ignore[union-attr]
-        threading.Thread(target=process.wait, daemon=True).start()
-        PIDS.mkdir(exist_ok=True)
-        (PIDS / identity).write_text(str(process.pid))
-
-    def process(self, identity: str) -> int | None:
-        try:
-            pid = int((PIDS / identity).read_text())
-            return pid if b"standins.pods" in Path(f"/proc/{pid}/cmdline").read_bytes() else None
-        except OSError:
-            return None
+        STARTED.mkdir(exist_ok=True)
+        file.write_text(json.dumps(pod["spec"]))
+        unit = [f"--unit={unit_of(identity, pod)}", *(f"--property={one}" for one in UNIT)]
+        place = "--working-directory=/opt/respray"
+        program = [sys.executable, "-s", "-m", "standins.container", identity]
+        run = ["systemd-run", "--quiet", "--collect", "--no-block", place, *unit, *program]
+        subprocess.run(run, check=True)
 
     def stop(self, identity: str) -> None:
-        import time
-
         if identity not in self.state["pods"]:
             raise Refusal(
-                "rpc error: code = NotFound desc = an error occurred when try "
-                f'to find sandbox "{identity}": not found'
+                f'an error occurred when try to find sandbox "{identity}": not found',
             )
-        self.state["pods"][identity]["running"] = False
-        pid = self.process(identity)
-        if pid:
-            os.kill(pid, signal.SIGTERM)
-        while self.process(identity):
-            time.sleep(0.01)
+        pod = self.state["pods"][identity]
+        if pod["running"] and (STARTED / identity).exists():
+            subprocess.run(["systemctl", "stop", unit_of(identity, pod)], check=False)
+        pod["running"] = False
 
-    def change(self, request: dict[str, Any]) -> None:
+    def change(self, request: dict[str, Any]) -> str | None:
         verb, pods = request["verb"], self.state["pods"]
         if verb == "pull":
             images = self.state["images"].setdefault(request.get("namespace", KUBERNETES), [])
             images[:] = sorted({*images, full_name(request["image"])})
         elif verb == "run":
-            self.change({"verb": "pull", "image": request["pod"]["image"]})
+            for image in request["pod"]["images"]:
+                self.change({"verb": "pull", "image": image})
             identity = os.urandom(32).hex()
             pods[identity] = {**request["pod"], "running": True}
             self.start(identity)
+            return identity
         elif verb == "revive":
             for identity in pods:
                 self.start(identity)
-        elif verb in ("stop", "remove"):
+        elif verb == "stop":
             self.stop(request["id"])
-            if verb == "remove":
+        elif verb == "remove":
+            if request["id"] in pods:
+                self.stop(request["id"])
                 del pods[request["id"]]
         else:
             raise Unmodelled(verb)
+        return None
 
     def answer(self, request: dict[str, Any]) -> Any:
+        if request["verb"] == "version":
+            return f"{self.name}://{self.version}"
         with self.lock:
             if request["verb"] == "pods":
-                return self.state["pods"]
+                return {key: {**pod, "spec": None} for key, pod in self.state["pods"].items()}
             if request["verb"] == "images":
                 return self.state["images"].get(request.get("namespace", KUBERNETES), [])
             before = json.dumps(self.state)
-            self.change(request)
+            answer = self.change(request)
             if json.dumps(self.state) != before:
                 self.file.parent.mkdir(parents=True, exist_ok=True)
-                self.file.write_text(json.dumps(self.state))
-            return None
-
-
-def serve(root: str, address: str) -> None:
-    runtime = Runtime(Path(root))
-    runtime.answer({"verb": "revive"})
-    Path(address).parent.mkdir(parents=True, exist_ok=True)
-    Path(address).unlink(missing_ok=True)
-    listener = socket.socket(socket.AF_UNIX)
-    listener.bind(address)
-    listener.listen(64)
-    wire.serve(listener, runtime.answer)
-    wire.notify_ready()
-    threading.Event().wait()
+                draft = self.file.with_suffix(".new")
+                draft.write_text(json.dumps(self.state))
+                draft.replace(self.file)
+            return answer

@@ -10,12 +10,13 @@ import subprocess
 import threading
 import time
 from pathlib import Path
-from typing import Any
 
-from standins import wire
-from standins.api import Api, make
-from standins.call import Refusal, record_unmodelled
+from standins.api import SYSTEM, Api, make, place
+from standins.call import Refusal, Unmodelled
 from standins.documents import dig
+from standins.kubelet.node import default_address
+
+KUBECONFIG = "/etc/kubernetes/admin.conf"
 
 
 def announce(address: str, interface: str) -> None:
@@ -27,25 +28,33 @@ def announce(address: str, interface: str) -> None:
         link.sendto(b"\xff" * 6 + mac + request, (interface, 0))
 
 
-def leads(settings: dict[str, str]) -> bool:
-    from standins.kubeadm.config import own_address
+def listens(address: str, port: int) -> bool:
+    with socket.socket() as probe:
+        probe.settimeout(2)
+        return probe.connect_ex((address, port)) == 0
 
-    port = settings.get("port", "6443")
-    api, me = Api(wire.url_of("127.0.0.1", port), None), wire.url_of(own_address(), port)
-    lease = ("Lease", settings.get("vip_leasename", "plndr-cp-lock"), "kube-system")
-    holder = dig(api.find(*lease), "spec.holderIdentity")
-    if not holder or not wire.answers(holder):
-        api.apply(make(*lease, spec={"holderIdentity": me}))
+
+def leads(settings: dict[str, str], kubeconfig: Path) -> bool:
+    """As the real one, it asks its own node's API server, with the mounted kubeconfig's rights."""
+    port, api, me = int(settings.get("port", 6443)), Api.of(kubeconfig), default_address()
+    api.server, api.tls.check_hostname = f"https://127.0.0.1:{port}", False
+    lease = (
+        "coordination.k8s.io/v1",
+        "Lease",
+        settings.get("vip_leasename", "plndr-cp-lock"),
+        SYSTEM,
+    )
+    holder = dig(api.find(place(*lease)), "spec.holderIdentity")
+    if not holder or not listens(holder, port):
+        api.put(make(*lease, spec={"holderIdentity": me}))
     return bool(holder == me)
 
 
-def serve(pod: dict[str, Any]) -> None:
-    settings = pod["environment"]
+def serve(settings: dict[str, str], mounts: dict[str, Path]) -> None:
     if settings.get("cp_enable") != "true":
-        return
+        threading.Event().wait()
     if settings.get("vip_arp", "").lower() != "true" or ":" in settings["address"]:
-        record_unmodelled("kube-vip with BGP or IPv6")
-        return
+        raise Unmodelled("kube-vip with BGP or IPv6")
     address, interface = settings["address"], settings.get("vip_interface") or "eth0"
 
     def ip(verb: str) -> None:
@@ -57,17 +66,17 @@ def serve(pod: dict[str, Any]) -> None:
         while True:
             leading = False
             with contextlib.suppress(Refusal):
-                leading = leads(settings)
+                leading = leads(settings, mounts[KUBECONFIG])
             if leading != holding:
                 ip("replace" if leading else "delete")
                 if leading:
                     announce(address, interface)
             holding = leading
-            time.sleep(1)
+            time.sleep(1 if holding else 0.3)
 
     def resign(*_: object) -> None:
         ip("delete")
         os._exit(0)
 
     signal.signal(signal.SIGTERM, resign)
-    threading.Thread(target=hold).start()
+    hold()

@@ -1,6 +1,7 @@
 //! The respray binary on real containers, with the small playbooks of tests/fixtures in kubespray's place.
 
 mod bisect;
+mod causes;
 mod checkpoints;
 mod exactness;
 mod faults;
@@ -28,6 +29,7 @@ macro_rules! tests {
 fn main() -> std::process::ExitCode {
     let modules = [
         ("verdicts", verdicts::all()),
+        ("causes", causes::all()),
         ("inventories", inventories::all()),
         ("isolation", isolation::all()),
         ("checkpoints", checkpoints::all()),

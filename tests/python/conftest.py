@@ -1,15 +1,13 @@
 """Stand-ins and real programs side by side, on loopback only."""
 
 import os
-import socket
 import subprocess
 import sys
-import threading
 import time
 from pathlib import Path
 
 import pytest
-from standins import call, store
+from standins import call
 
 ROOT = Path(__file__).parents[2]
 REAL = ROOT / "target/real-tools/bin"
@@ -17,10 +15,8 @@ REAL = ROOT / "target/real-tools/bin"
 
 @pytest.fixture(scope="module", autouse=True)
 def local_state(tmp_path_factory):
-    """Outside a lab there is no gateway, so the store lives in this process."""
     folder = tmp_path_factory.mktemp("state")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(store, "ask", store.Store(folder / "store").answer)
         patch.setattr(call, "UNMODELLED", str(folder / "unmodelled"))
         yield
 
@@ -28,10 +24,6 @@ def local_state(tmp_path_factory):
 class Programs:
     def __init__(self, folder):
         self.folder, self.servers = folder, []
-
-    def port(self):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            return probe.getsockname()[1]
 
     def run(self, command, stdin=""):
         environment = {"PYTHONPATH": str(ROOT / "images"), "HOME": str(self.folder)}
@@ -52,7 +44,7 @@ class Programs:
         return self.run([self.path(name), *args], stdin)
 
     def standin(self, name, version, args, stdin=""):
-        start = "from standins import call, runtime; call.UNMODELLED = '/dev/null'; "
+        start = "from standins import call, runtime; call.UNMODELLED = call.RAN = '/dev/null'; "
         # Never this machine's own runtime.
         start += f"runtime.SOCKETS = [{str(self.folder / 'standin.sock')!r}]; "
         start += f"call.main({name!r}, {version!r})"
@@ -63,29 +55,11 @@ class Programs:
         with open(self.folder / f"{name}.log", "a") as log:
             self.servers.append(subprocess.Popen([self.path(name), *words], stderr=log, env={}))
 
-    def serve_standin(self, start):
-        """Threads that a daemon thread starts are daemons too, and so end with the tests."""
-        thread = threading.Thread(target=start, daemon=True)
-        thread.start()
-        thread.join()
-
     def wait(self, name, args):
         deadline = time.monotonic() + 120
         while (said := self.real(name, args))[0] != 0:
             assert time.monotonic() < deadline, said
             time.sleep(0.5)
-
-    def etcd(self, name):
-        client, peer = (f"http://127.0.0.1:{self.port()}" for _ in range(2))
-        return {
-            "name": "one",
-            "data-dir": str(self.folder / name),
-            "listen-client-urls": client,
-            "advertise-client-urls": client,
-            "listen-peer-urls": peer,
-            "initial-advertise-peer-urls": peer,
-            "initial-cluster": f"one={peer}",
-        }
 
 
 @pytest.fixture(scope="module")

@@ -7,11 +7,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import supplies
-from depot import upstream
+from depot import programs, upstream
 from depot.__main__ import fill
 from depot.packages import Package, Packages
 from depot.shelf import Lacking, OutOfReach, Shelf
 from standins.call import Unmodelled
+from standins.packing import archive
 
 KUBELET = "https://dl.k8s.io/release/v1.33.4/bin/linux/amd64/kubelet"
 REPOSITORY = "/docker.io/v2/library/nginx"
@@ -161,7 +162,78 @@ def test_a_layer_that_misses_its_digest_is_refused(server, shelf):
 def test_the_nearest_package_has_the_same_major_version(shelf, asked, taken):
     packages = Packages(shelf)
     versions = ("1.6.20", "1.7.24", "2.1.9")
-    packages.offers = [Package("containerd", version, "", "", "") for version in versions]
+    packages.offers = lambda name: [Package(name, version, "", "", "") for version in versions]
     assert packages.nearest("containerd", asked).version == taken
     with pytest.raises(Lacking):
         packages.nearest("containerd", "3.0.0")
+
+
+@pytest.mark.parametrize(
+    ("asked", "taken"),
+    [
+        ("1.32.2", "1.32.2"),
+        ("1.32.1", "1.32.3"),
+        ("1.26.5", "1.25.3"),
+        ("1.27.5", "1.29.4"),
+        ("1.36.4", "1.32.3"),
+    ],
+)
+def test_a_program_is_the_very_release_or_the_newest_of_the_nearest_minor(asked, taken):
+    offers = [Package("k", one, "", "", "") for one in ("1.25.3", "1.29.4", "1.32.2", "1.32.3")]
+    assert programs.nearest(offers, asked).version == taken
+
+
+def publish_release(server, url, content, sums, line):
+    server.files[url.replace("https:/", "")] = content
+    server.files[sums.replace("https:/", "")] = line.format(digest(content)[7:]).encode()
+
+
+def content_of(program):
+    with open(program["command"][-1], "rb") as file:
+        return file.read()
+
+
+def test_upstreams_programs_are_checked_against_its_sums_and_fetched_once(server, shelf):
+    arch = upstream.ARCHITECTURE
+    kubelet = KUBELET.replace("amd64", arch)
+    publish_release(server, kubelet, b"kubelet", f"{kubelet}.sha256", "{}")
+    release = "https://github.com/etcd-io/etcd/releases/download/v3.6.1"
+    name = f"etcd-v3.6.1-linux-{arch}"
+    etcd = archive({f"{name}/etcd": b"server", f"{name}/etcdctl": b"client"})
+    sums = f"{'0' * 64}  other.zip\n{{}}  {name}.tar.gz\n"
+    publish_release(server, f"{release}/{name}.tar.gz", etcd, f"{release}/SHA256SUMS", sums)
+    wanted = [("kubelet", "1.33.4"), ("etcd", "3.6.1"), ("etcdctl", "3.6.1")] * 2
+    found = [programs.Programs(shelf, ["upstream"]).get(*one, "") for one in wanted]
+    assert list(map(content_of, found)) == [b"kubelet", b"server", b"client"] * 2
+    assert {(one["source"], one["version"] == one["asked"]) for one in found} == {
+        ("upstream", True)
+    }
+    assert len(server.asked) == 4
+
+
+def test_a_program_that_misses_upstreams_sum_is_refused(server, shelf):
+    kubelet = KUBELET.replace("amd64", upstream.ARCHITECTURE)
+    publish_release(server, kubelet, b"kubelet", f"{kubelet}.sha256", "0" * 64)
+    with pytest.raises(Lacking, match="has the checksum"):
+        programs.Programs(shelf, ["upstream"]).get("kubelet", "1.33.4", "")
+
+
+def test_a_program_of_an_image_runs_by_that_images_loader(server, shelf):
+    layer = publish(server, "blobs", archive({"usr/sbin/nginx": b"n", "lib/ld-musl.so.1": b"ld"}))
+    manifest = {"config": publish(server, "blobs", b"{}"), "layers": [layer]}
+    server.files[f"{REPOSITORY}/manifests/1.28.0-alpine"] = json.dumps(manifest).encode()
+    nginx = programs.Programs(shelf, ["upstream"]).get("nginx", "1.28.0", "1.28.0-alpine")
+    loader = {"command": nginx["command"][:1]}
+    assert (content_of(loader), content_of(nginx)) == (b"ld", b"n")
+
+
+def test_packages_stand_in_for_an_upstream_that_is_out_of_reach(server, shelf, monkeypatch):
+    def from_packages(self, name, version, tag):
+        return programs.Program(name, version, "1.33.2", "conda-forge", [])
+
+    monkeypatch.setattr(programs.Programs, "from_packages", from_packages)
+    server.shutdown()
+    server.server_close()
+    supply = programs.Programs(shelf, ["upstream", "packages"])
+    assert supply.get("kubelet", "1.33.4", "")["source"] == "conda-forge"
+    assert supply.sources == ["packages"]

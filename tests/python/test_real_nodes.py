@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import tuning
 from real import confine, verify
-from standins.clients import cri
+from standins import cri
 
 ROOT = Path(__file__).parents[2]
 

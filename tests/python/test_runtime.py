@@ -1,4 +1,4 @@
-"""kubespray's calls to containerd, ctr, runc, helm and kubelet, against stand-ins and real ones."""
+"""kubespray's calls to the runtime, runc and the kubelet, against stand-ins and real ones."""
 
 import json
 import os
@@ -9,7 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from depot import oci
 from depot.shelf import Shelf
-from standins import runtime
+from standins.cri_server import Daemon
+from standins.runtime import Runtime
 
 VERSION = r"\d+\.\d+\.\d+"
 
@@ -20,10 +21,6 @@ VERSION = r"\d+\.\d+\.\d+"
         ("containerd", "--version", rf"^containerd \S+ v?{VERSION}"),
         ("runc", "--version", rf"^runc version {VERSION}"),
         ("kubelet", "--version", rf"^Kubernetes v{VERSION}\n$"),
-        ("etcd", "--version", rf"^etcd Version: {VERSION}\n"),
-        ("helm", "version", rf'^version.BuildInfo{{Version:"v{VERSION}'),
-        ("helm", "version --short", rf"^v{VERSION}"),
-        ("helm", "completion bash", r"^# bash completion"),
     ],
 )
 def test_a_call_that_needs_no_daemon_begins_alike(programs, name, args, part):
@@ -41,17 +38,6 @@ def test_the_default_spec_is_a_part_of_the_real_one(programs, daemons):
     assert ours["process"] == {key: real["process"][key] for key in ours["process"]}
 
 
-def test_a_configuration_that_is_no_toml_is_refused(programs):
-    config = programs.folder / "broken.toml"
-    config.write_text("version = 2\n[grpc\n")
-    words = [f"--config={config}"]
-    for status, _, said in (
-        programs.real("containerd", words),
-        programs.standin("containerd", "1.7.24", words),
-    ):
-        assert status == 1 and "failed to load TOML" in said
-
-
 @pytest.fixture(scope="module")
 def daemons(programs):
     """Starts both, with all of their state in the tests' folder. Gives the real ctr's flag."""
@@ -64,8 +50,8 @@ def daemons(programs):
         f'[grpc]\naddress = "{folder}/real.sock"\n'
     )
     programs.serve_real("containerd", {"config": folder / "config.toml"})
-    where = (str(folder / "standin"), str(folder / "standin.sock"))
-    threading.Thread(target=runtime.serve, args=where, daemon=True).start()
+    daemon = Daemon(Runtime("containerd", "1.7.24", folder / "standin"))
+    threading.Thread(target=daemon.serve, args=[str(folder / "standin.sock")], daemon=True).start()
     programs.wait("ctr", [f"--address={folder}/real.sock", "images", "ls"])
     return f"--address={folder}/real.sock"
 
@@ -116,3 +102,13 @@ def test_images_are_pulled_and_listed_alike(programs, daemons, image):
         assert "does not model" not in ours[2]
         assert ours[0] == real[0], (line, real[2])
         assert "pull" in line or ours[1] == real[1], line
+
+
+def test_the_real_kubeadm_and_crictl_reach_the_runtime_by_grpc(programs, daemons, monkeypatch):
+    monkeypatch.setattr("standins.programs.lab", lambda: {"python_path": []})
+    address = f"unix://{programs.folder}/standin.sock"
+    pull = ["config", "images", "pull", "--kubernetes-version=v1.34.3", f"--cri-socket={address}"]
+    status, _, said = programs.real("kubeadm", pull)
+    assert status == 0, said
+    _, listed, _ = programs.standin("crictl", "1.34.0", ["-r", address, "images"])
+    assert "registry.k8s.io/kube-apiserver:v1.34.3" in listed.split()

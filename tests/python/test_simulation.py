@@ -23,10 +23,10 @@ def test_no_standin_names_a_scenario_a_host_or_a_release():
     assert [path for path in sources if forbidden.search(path.read_text())] == []
 
 
-@pytest.mark.parametrize("args", [["top", "pod"], ["get", "nodes", "--unheard-of"]])
+@pytest.mark.parametrize("args", [["stats"], ["pods", "--unheard-of"]])
 def test_an_unmodelled_call_fails_and_is_named(programs, args):
-    status, _, said = programs.standin("kubectl", "1.30.0", args)
-    assert (status, said) == (1, f"respray does not model `kubectl {' '.join(args)}`\n")
+    status, _, said = programs.standin("crictl", "1.30.0", args)
+    assert (status, said) == (1, f"respray does not model `crictl {' '.join(args)}`\n")
 
 
 def test_blank_checksums_keep_their_versions():

@@ -6,13 +6,15 @@ import ipaddress
 import json
 import os
 
-from standins import documents, printing
-from standins.api import Api
+from standins import documents
+from standins.api import Api, Object, make, place, plural
 from standins.call import Call, Refusal, Tool, Unmodelled
 from standins.documents import dig
+from standins.downloads import CALICO_KINDS
 
 tool = Tool("--allow-version-mismatch")
 SHORT_NAMES = {"felixconfig": "FelixConfiguration", "bgpconfig": "BGPConfiguration"}
+PUBLIC, STORED = "projectcalico.org/v3", "crd.projectcalico.org/v1"
 
 
 def connect() -> Api:
@@ -24,45 +26,44 @@ def connect() -> Api:
 @tool.command("version")
 def version(call: Call) -> None:
     print(f"Client Version:    v{call.version}")
-    cluster = connect().get("ClusterInformation", "default")
+    cluster = connect().ask("GET", place(STORED, "ClusterInformation", "default"))
     print(
         f"Cluster Version:   {cluster['spec']['calicoVersion']}\nCluster Type:      kubespray,kdd"
     )
+
+
+def convert(found: Object, version: str) -> Object:
+    metadata = {key: found["metadata"].get(key) for key in ("labels", "annotations")}
+    name, spec = found["metadata"]["name"], found.get("spec")
+    return make(version, found["kind"], name, metadata=metadata, spec=spec)
 
 
 @tool.command("get ...", "-o|--output=")
 def get(call: Call) -> None:
     api, (word, *names) = connect(), call.words
     kind = SHORT_NAMES.get(word.lower(), word)
-    if not api.find("CustomResourceDefinition", "ippools.crd.projectcalico.org"):
-        if names:
-            raise Refusal(
-                f"resource does not exist: {kind}({names[0]}) with error: the "
-                "server could not find the requested resource"
-            )
-        found = []
-    elif names:
-        found = list(filter(None, [api.find(kind, names[0])]))
-        if not found:
-            raise Refusal(f"resource does not exist: {kind}({names[0]})")
+    kind = next((one for one in CALICO_KINDS.split() if kind.lower() == plural(one)), kind)
+    if kind.lower() not in CALICO_KINDS.lower().split():
+        raise Unmodelled(f"calico's {word}")
+    answer = api.find(place(STORED, kind, *names[:1]))
+    if names and not answer:
+        raise Refusal(f"resource does not exist: {kind}({names[0]})")
+    found = [convert(one, PUBLIC) for one in (answer or {}).get("items", [answer]) if one]
+    if call.value("--output") == "json":
+        print(json.dumps(found[0] if names else {"items": found}, indent=2))
+    elif call.has("--output"):
+        raise Unmodelled("this format")
     else:
-        found = api.all(kind)
-    if call.has("--output"):
-        printing.show(found, bool(names), call.value("--output"), True)
-    else:
-        printing.table(
-            [
-                ["NAME", "CIDR"],
-                *([one["metadata"]["name"], dig(one, "spec.cidr", "")] for one in found),
-            ]
-        )
+        print("NAME   CIDR")
+        for one in found:
+            print(f"{one['metadata']['name']}   {dig(one, 'spec.cidr', '')}")
 
 
 @tool.command("apply", "-f|--filename=")
 def apply(call: Call) -> None:
     objects = documents.read(call.value("--filename"))
     for found in objects:
-        if found.get("apiVersion") != "projectcalico.org/v3":
+        if found.get("apiVersion") != PUBLIC:
             raise Refusal(
                 "Failed to execute command: Unknown resource type "
                 f"({found.get('kind')}) and/or version"
@@ -77,5 +78,7 @@ def apply(call: Call) -> None:
                     "Failed to execute command: error with field IPpool.CIDR = "
                     f"{json.dumps(dig(found, 'spec.cidr'))}"
                 ) from None
-    connect().apply(*objects)
+    api = connect()
+    for found in objects:
+        api.put(convert(found, STORED))
     print(f"Successfully applied {len(objects)} '{objects[0]['kind']}' resource(s)")

@@ -1,9 +1,10 @@
 from standins import documents, downloads
-from standins.api import Api, make
+from standins.api import SYSTEM, Api, make, place
 from standins.call import Call, Refusal, Tool
 
 tool = Tool()
 FLAGS = "--version= -f|--values= --set="
+AGENT = ("apps/v1", "DaemonSet", "cilium", SYSTEM)
 # Cilium's operator defines these once it runs.
 KINDS = """CiliumLoadBalancerIPPool CiliumBGPPeeringPolicy CiliumBGPClusterConfig
     CiliumBGPPeerConfig CiliumBGPAdvertisement CiliumBGPNodeConfigOverride"""
@@ -11,7 +12,7 @@ KINDS = """CiliumLoadBalancerIPPool CiliumBGPPeeringPolicy CiliumBGPClusterConfi
 
 @tool.command("version")
 def version(call: Call) -> None:
-    agent = Api.of().find("DaemonSet", "cilium", "kube-system")
+    agent = Api.of().find(place(*AGENT))
     running = "unknown. Unable to obtain cilium version. Reason: release: not found"
     if agent:
         running = agent["spec"]["template"]["spec"]["containers"][0]["image"].rpartition(":v")[2]
@@ -22,12 +23,19 @@ def deploy(call: Call, installed: bool, complaint: str) -> None:
     for path in call.values("--values"):
         documents.read(path)
     api = Api.of()
-    if bool(api.find("DaemonSet", "cilium", "kube-system")) != installed:
+    if bool(api.find(place(*AGENT))) != installed:
         raise Refusal(f"Error: {complaint}")
-    container = {"image": f"quay.io/cilium/cilium:v{call.value('--version').lstrip('v')}"}
-    template = {"metadata": {"labels": {"k8s-app": "cilium"}}, "spec": {"containers": [container]}}
-    api.apply(make("DaemonSet", "cilium", "kube-system", spec={"template": template}))
-    api.apply(*(downloads.definition(kind, "cilium.io") for kind in KINDS.split()))
+    image = f"quay.io/cilium/cilium:v{call.value('--version').lstrip('v')}"
+    pod = {
+        "containers": [{"name": "cilium-agent", "image": image}],
+        "hostNetwork": True,
+        "tolerations": [{"operator": "Exists"}],
+    }
+    labels = {"k8s-app": "cilium"}
+    template = {"metadata": {"labels": labels}, "spec": pod}
+    api.put(make(*AGENT, spec={"selector": {"matchLabels": labels}, "template": template}))
+    for kind in KINDS.split():
+        api.put(downloads.definition(kind, "cilium.io", "v2", "v2alpha1"))
 
 
 @tool.command("install", FLAGS)

@@ -1,16 +1,34 @@
+"""The real containerd judges the flags and the configuration. This keeps images and pods."""
+
+import re
 from pathlib import Path
 
-from standins import documents, runtime
-from standins.call import Call, Tool
+from standins import runtime
+from standins.call import Call, Tool, Unmodelled
+from standins.cri_server import Daemon
+from standins.judge import Judge
 
 tool = Tool()
+# Flags win over the configuration, so the real one leaves nothing in the node's own folders.
+SCRATCH = [f"--{flag}=/run/respray/containerd/{flag}" for flag in ("root", "state", "address")]
+# containerd goes on without a plugin that refuses its settings.
+LOST_CRI = re.compile(r"failed to load plugin.*io\.containerd\.(grpc\.v1\.cri|cri\.v1)")
 
 
-@tool.command("", "-v|--version -c|--config=")
+@tool.any_call
 def daemon(call: Call) -> None:
-    if call.has("--version"):
+    if call.words in (["--version"], ["-v"]):
         print(f"containerd github.com/containerd/containerd v{call.version}")
         return
-    config = Path(call.value("--config", "/etc/containerd/config.toml"))
-    documents.check_toml(config, "containerd: failed to load TOML")
-    runtime.serve("/var/lib/containerd", runtime.SOCKETS[0])
+    if call.words and not call.words[0].startswith("-"):
+        raise Unmodelled
+    judge = Judge("containerd", call.version, "containerd successfully booted")
+    plain = [*SCRATCH, "--config=/dev/null"]
+    said = judge.require_acceptance([*call.words, *SCRATCH], plain)
+    lost = list(filter(LOST_CRI.search, said))
+    if lost and any(map(LOST_CRI.search, judge.hear(plain).lines)):
+        print("On this machine the real containerd has no CRI, whatever its configuration.")
+        lost = []
+    print(*lost, sep="\n", flush=True)
+    state = runtime.Runtime("containerd", call.version, Path("/var/lib/containerd"))
+    Daemon(state, without_cri="".join(lost[:1])).serve(runtime.SOCKETS[0])

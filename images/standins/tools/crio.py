@@ -13,7 +13,9 @@ def daemon(call: Call) -> None:
         print(f"crio version {call.version}")
         return
     documents.check_toml(Path("/etc/crio/crio.conf"), "unable to decode configuration")
-    runtime.serve(str(STORAGE), runtime.SOCKETS[1])
+    from standins.cri_server import Daemon
+
+    Daemon(runtime.Runtime("cri-o", call.version, STORAGE)).serve(runtime.SOCKETS[1])
 
 
 @tool.command("status info")

@@ -1,135 +1,119 @@
-"""Registers the node, and has the runtime run its static pods and each DaemonSet's pod."""
+"""The real kubelet judges the flags, the configuration and the kubeconfig. This does the rest."""
 
 from __future__ import annotations
 
 import contextlib
+import os
 import socket
+import threading
 import time
-from pathlib import Path
-from typing import Any
 
-from standins import documents, network_agents, runtime, wire
-from standins.api import Api, Object, make
-from standins.apiserver import KUBELET_PORT
-from standins.call import Call, Refusal, Tool
-from standins.documents import dig
+from standins import runtime, wire
+from standins.api import Api
+from standins.call import Call, Refusal, Tool, record_unmodelled
+from standins.judge import Judge
+from standins.kubelet import credentials
+from standins.kubelet.node import Node
+from standins.kubelet.pods import Pods
+from standins.kubelet.settings import Settings
+from standins.kubelet.static import StaticPods
 
 tool = Tool()
-MANIFESTS = Path("/etc/kubernetes/manifests")
-TICK, TICKS_BETWEEN_REPORTS = 0.25, 8
-FLAGS = """--version -v|--v= --logtostderr --node-ip= --hostname-override= --bootstrap-kubeconfig=
-    --config= --kubeconfig= --runtime-cgroups= --container-runtime= --container-runtime-endpoint=
-    --volume-plugin-dir= --cloud-provider= --cloud-config= --node-labels= --register-with-taints=
-    --network-plugin= --cni-conf-dir= --cni-bin-dir= --pod-infra-container-image= --root-dir="""
+TICK = 0.2
 
 
-def pod_of(name: str, spec: Object) -> dict[str, Any]:
-    container = spec["containers"][0]
-    mounts = [dig(volume, "hostPath.path") for volume in spec.get("volumes") or []]
-    return {
-        "name": name,
-        "image": container["image"],
-        "command": container.get("command") or [],
-        "environment": {
-            one["name"]: str(one.get("value", "")) for one in container.get("env") or []
-        },
-        "mounts": list(filter(None, mounts)),
-        # Any change to the manifest replaces the pod.
-        "spec": documents.dump(spec),
-    }
+def answer_health(connection: socket.socket) -> None:
+    connection.recv(65536)
+    connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\nConnection: close\r\n\r\nok")
+
+
+def answer_api(connection: socket.socket) -> None:
+    if connection.recv(1):
+        record_unmodelled("a request to the kubelet, such as `kubectl logs` or `kubectl exec`")
 
 
 class Kubelet:
-    def __init__(self, call: Call) -> None:
-        self.call = call
-        self.name = call.value("--hostname-override", socket.gethostname()).lower()
-        self.registered = False
-        self.manifests: dict[Path, tuple[int, list[dict[str, Any]]]] = {}
-        self.daemons: dict[str, dict[str, Any]] | None = None
-        self.configured: set[str] = set()
+    def __init__(self, settings: Settings, version: str) -> None:
+        self.settings = settings
+        self.node, self.statics = Node(settings, version), StaticPods(settings)
+        self.pods = Pods(self.node)
+        self.changed = threading.Event()
+        self.said: set[str] = set()
 
-    def static_pods(self) -> list[dict[str, Any]]:
-        pods = []
-        for path in MANIFESTS.glob("[!.]*"):
-            with contextlib.suppress(OSError, Refusal, KeyError):
-                changed = path.stat().st_mtime_ns
-                if self.manifests.get(path, (None,))[0] != changed:
-                    found = [
-                        pod_of(f"{one['metadata']['name']}-{self.name}", one["spec"])
-                        for one in documents.read(path)
-                    ]
-                    self.manifests[path] = (changed, found)
-                pods += self.manifests[path][1]
-        return pods
+    def say(self, text: str) -> None:
+        if text not in self.said:
+            self.said.add(text)
+            print(text, flush=True)
 
-    def run_pods(self) -> None:
-        wanted = self.static_pods() + list((self.daemons or {}).values())
-        for identity, pod in runtime.ask("pods").items():
-            running = pod.pop("running")
-            if pod in wanted and running:
-                wanted.remove(pod)
-            # Whoever has stopped a pod is about to remove it.
-            elif running and (self.daemons is not None or not pod.get("daemon")):
-                runtime.ask("remove", id=identity)
-        for pod in wanted:
-            runtime.ask("run", pod=pod)
+    def run_static_pods(self) -> None:
+        while True:
+            try:
+                if self.statics.sync():
+                    self.changed.set()
+            except Refusal as refusal:
+                self.say(f"Cannot run the static pods: {refusal}")
+            time.sleep(TICK)
 
-    def node(self) -> Object:
-        addresses = self.call.values("--node-ip") or [socket.gethostbyname(self.name)]
-        listed = [{"type": "InternalIP", "address": address} for address in addresses]
-        status = {
-            "addresses": [*listed, {"type": "Hostname", "address": self.name}],
-            "conditions": [{"type": "Ready", "status": str(network_agents.network_is_ready())}],
-            "nodeInfo": {"kubeletVersion": f"v{self.call.version}"},
-        }
-        labels = {"kubernetes.io/hostname": self.name, "kubernetes.io/os": "linux"}
-        return make("Node", self.name, metadata={"labels": labels}, spec={}, status=status)
+    def watch(self, api: Api) -> None:
+        while True:
+            with contextlib.suppress(Refusal):
+                for _ in api.lines("GET", f"{self.pods.path}&watch=1&timeoutSeconds=60", wait=70):
+                    self.changed.set()
+            self.changed.set()
+            time.sleep(1)
 
     def report(self) -> None:
-        api = Api.of(self.call.value("--kubeconfig"))
-        # A node that was deleted comes back only when its kubelet restarts.
-        if self.registered and not api.find("Node", self.name):
-            return
-        daemons = {}
-        for daemon in api.all("DaemonSet"):
-            name, template = f"{daemon['metadata']['name']}-{self.name}", daemon["spec"]["template"]
-            daemons[name] = {**pod_of(name, template["spec"]), "daemon": True}
-            if daemons[name]["spec"] not in self.configured:
-                network_agents.run(daemons[name]["image"], api, self.name)
-                self.configured.add(daemons[name]["spec"])
-        api.apply(self.node(), *map(self.pod_object, api.all("DaemonSet")))
-        self.registered, self.daemons = True, daemons
-
-    def pod_object(self, daemon: Object) -> Object:
-        ready = {
-            "conditions": [{"type": "Ready", "status": "True"}],
-            "containerStatuses": [{"ready": True}],
-        }
-        return make(
-            "Pod",
-            f"{daemon['metadata']['name']}-{self.name}",
-            daemon["metadata"]["namespace"],
-            metadata={"labels": dig(daemon, "spec.template.metadata.labels", {})},
-            spec={"nodeName": self.name},
-            status={"phase": "Running", **ready},
-        )
+        api, unfinished = None, True
+        while True:
+            try:
+                if not api:
+                    api = credentials.connect(self.settings)
+                    wire.in_background(self.watch, api)
+                self.node.report(api)
+                if unfinished or self.changed.is_set():
+                    self.changed.clear()
+                    unfinished = True
+                    trouble = self.pods.sync(api, self.statics.pods)
+                    unfinished = bool(trouble) or any(pod.starting for pod in self.statics.pods)
+                    for name, why in trouble.items():
+                        self.say(f"Error syncing pod {name}: {why}")
+            except Refusal as refusal:
+                self.say(f"Unable to report to the API server: {refusal}")
+                time.sleep(TICK)
+            self.changed.wait(1 if self.node.uid else TICK)
 
 
-@tool.command("", FLAGS)
+def endpoint_flags(call: Call) -> list[str]:
+    remote = ["--container-runtime=remote"] if call.minor < 24 else []
+    address = next(filter(os.path.exists, runtime.SOCKETS), runtime.SOCKETS[0])
+    return [*remote, f"--container-runtime-endpoint=unix://{address}"]
+
+
+@tool.any_call
 def daemon(call: Call) -> None:
-    if call.has("--version"):
+    if "--version" in call.words:
         print(f"Kubernetes v{call.version}")
         return
-    if dig(documents.read(call.value("--config"))[0], "kind") != "KubeletConfiguration":
-        raise Refusal("failed to load kubelet config file: not a KubeletConfiguration")
-    kubelet = Kubelet(call)
-    wire.serve(wire.listen("::", KUBELET_PORT))
-    tick = 0
-    while True:
-        with contextlib.suppress(Refusal, OSError):
-            kubelet.run_pods()
-            if tick % TICKS_BETWEEN_REPORTS == 0 or not kubelet.registered:
-                runtime.ask("revive")
-                kubelet.report()
-        tick += 1
-        time.sleep(TICK)
+    # Only a kubelet that rotates its certificate goes on to start before the server has answered.
+    args = [*call.words, "--rotate-certificates"]
+    plain = [*endpoint_flags(call), "--root-dir=/run/respray/kubelet"]
+    # It would spend a second on a key of its own.
+    plain += ["--tls-cert-file=/dev/null", "--tls-private-key-file=/dev/null"]
+    Judge("kubelet", call.version, "Started kubelet").require_acceptance(args, plain)
+    settings = Settings(call.words)
+    servers = [
+        ("address", "port", answer_api),
+        ("healthz-bind-address", "healthz-port", answer_health),
+    ]
+    for address, port, answer in servers:
+        try:
+            if int(settings[port]):
+                wire.in_background(
+                    wire.accept, wire.listen(settings[address], int(settings[port])), answer
+                )
+        except OSError as error:
+            raise Refusal(f"Failed to listen and serve: {error}") from None
+    kubelet = Kubelet(settings, call.version)
+    print(f"Started kubelet v{call.version} for {settings.name}", flush=True)
+    wire.in_background(kubelet.run_static_pods)
+    kubelet.report()

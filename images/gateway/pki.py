@@ -1,9 +1,8 @@
-"""Real certificates, since kubespray reads them with openssl and stand-ins check them."""
+"""The certificates of the gateway's HTTPS."""
 
 from __future__ import annotations
 
 import datetime
-import hashlib
 import ipaddress
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,9 +10,9 @@ from typing import Any
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec, rsa
+from cryptography.hazmat.primitives.asymmetric import ec
 
-PEM, PUBLIC_KEY = serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo
+PEM = serialization.Encoding.PEM
 
 
 def write_key(path: Path, key: Any) -> None:
@@ -23,16 +22,6 @@ def write_key(path: Path, key: Any) -> None:
     path.write_bytes(key.private_bytes(PEM, kind, serialization.NoEncryption()))
 
 
-def quick_key() -> ec.EllipticCurvePrivateKey:
-    return ec.generate_private_key(ec.SECP256R1())
-
-
-def key_pair(stem: Path) -> None:
-    key = quick_key()
-    write_key(Path(f"{stem}.key"), key)
-    Path(f"{stem}.pub").write_bytes(key.public_key().public_bytes(PEM, PUBLIC_KEY))
-
-
 def alternative_name(name: str) -> x509.GeneralName:
     try:
         return x509.IPAddress(ipaddress.ip_address(name))
@@ -40,12 +29,9 @@ def alternative_name(name: str) -> x509.GeneralName:
         return x509.DNSName(name)
 
 
-def issue(
-    stem: Path, subject: str, ca: Path | None = None, names: Sequence[str] = (), key: Any = None
-) -> None:
+def issue(stem: Path, subject: str, ca: Path | None = None, names: Sequence[str] = ()) -> None:
     """Writes STEM.crt and STEM.key. With no `ca`, they are a CA's."""
-    # kubespray reads the key of a cluster's CA with `openssl rsa`.
-    key = key or (quick_key() if ca else rsa.generate_private_key(65537, 2048))
+    key: Any = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, subject[:64])])
     issuer, signer = name, key
     if ca:
@@ -68,12 +54,3 @@ def issue(
         builder = builder.add_extension(x509.SubjectAlternativeName(alternatives), False)
     write_key(Path(f"{stem}.key"), key)
     Path(f"{stem}.crt").write_bytes(builder.sign(signer, hashes.SHA256()).public_bytes(PEM))
-
-
-def pin(certificate: str) -> str:
-    """As in kubeadm's --discovery-token-ca-cert-hash."""
-    key = x509.load_pem_x509_certificate(certificate.encode()).public_key()
-    return (
-        "sha256:"
-        + hashlib.sha256(key.public_bytes(serialization.Encoding.DER, PUBLIC_KEY)).hexdigest()
-    )

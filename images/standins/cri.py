@@ -10,7 +10,6 @@ from urllib.parse import unquote
 
 from standins.call import Refusal
 
-SOCKET = "/run/containerd/containerd.sock"
 Message = dict[int, list[Any]]
 
 
@@ -18,15 +17,16 @@ def varint(number: int) -> bytes:
     return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
 
 
-def encode(*fields: bytes | str | int) -> bytes:
-    """Numbers the fields from 1."""
+def encode(*fields: bytes | str | int | list[bytes] | None) -> bytes:
+    """Numbers the fields from 1. A list is a repeated field, and None one that is left out."""
     out = b""
-    for number, value in enumerate(fields, 1):
-        if isinstance(value, int):
-            out += varint(number << 3) + varint(value)
-        else:
-            content = value.encode() if isinstance(value, str) else value
-            out += varint(number << 3 | 2) + varint(len(content)) + content
+    for number, field in enumerate(fields, 1):
+        for value in field if isinstance(field, list) else [field]:
+            if isinstance(value, int):
+                out += varint(number << 3) + varint(value)
+            elif value is not None:
+                content = value.encode() if isinstance(value, str) else value
+                out += varint(number << 3 | 2) + varint(len(content)) + content
     return out
 
 
@@ -53,13 +53,13 @@ def decode(content: bytes) -> Message:
     return message
 
 
-def ask(method: str, *fields: bytes | str | int) -> Message:
+def ask(address: str, method: str, *fields: bytes | str | int) -> Message:
     service = "ImageService" if "Image" in method else "RuntimeService"
     request = encode(*fields)
     done = subprocess.run(
         [
             *("curl", "--silent", "--show-error", "--http2-prior-knowledge", "--noproxy", "*"),
-            *("--unix-socket", SOCKET, "--dump-header", "/dev/stderr", "--data-binary", "@-"),
+            *("--unix-socket", address, "--dump-header", "/dev/stderr", "--data-binary", "@-"),
             *("--header", "content-type: application/grpc", "--header", "te: trailers"),
             f"http://localhost/runtime.v1.{service}/{method}",
         ],

@@ -1,0 +1,73 @@
+"""Prints which programs have run on this node, and the last words of each unit that is down.
+
+That is `NodeState` in harness/verdict/causes.rs.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+import subprocess
+import time
+from pathlib import Path
+from typing import Any
+
+RAN = Path("/var/lib/respray/ran")
+# A unit that has restarted by itself counts as down until it has run for so many seconds.
+RECOVERY = 30
+PROPERTIES = "Id,SubState,NRestarts,ExecMainStartTimestampMonotonic"
+UNIT_FAILED = "d9b373ed55a64feb8242e02dbe79a49c"
+# How klog, cobra, Go, zap, logrus, nginx and haproxy begin or mark their last complaint.
+COMPLAINT = re.compile(r'^([EF]\d{4} |Error: |panic: )|"level":"(fatal|panic)"|\[emerg\]|\[ALERT\]')
+LINES = 4
+
+
+def output(*command: str) -> str:
+    return subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
+
+
+def is_down(unit: dict[str, str]) -> bool:
+    running = time.monotonic() - int(unit["ExecMainStartTimestampMonotonic"]) / 1e6
+    looping = unit["SubState"] == "running" and unit["NRestarts"] != "0" and running < RECOVERY
+    return looping or unit["SubState"].startswith(("failed", "auto-restart", "start"))
+
+
+def last_words(entries: list[dict[str, Any]]) -> list[str]:
+    """From the last run that failed, or else from the one that has not come up."""
+    ends = [at for at, entry in enumerate(entries) if entry.get("MESSAGE_ID") == UNIT_FAILED]
+    run = entries[[-1, *ends][-2] + 1 : ends[-1] + 1] if ends else entries
+    invocation = entries[ends[-1] if ends else -1].get("INVOCATION_ID")
+    own = [entry for entry in run if entry.get("_PID") != "1"]
+    own = (
+        [entry for entry in own if entry.get("_SYSTEMD_INVOCATION_ID") == invocation] or own or run
+    )
+    lines = [entry["MESSAGE"].strip() for entry in own if isinstance(entry.get("MESSAGE"), str)]
+    lines = [line for line in lines if line]
+    # A program may follow its complaint with its usage, or with a stack.
+    complaints = [at for at, line in enumerate(lines) if COMPLAINT.search(line)]
+    start = complaints[-1] if complaints else max(0, len(lines) - LINES)
+    if start + LINES < len(lines) and not lines[start].startswith(("Error", "panic", "F")):
+        start = len(lines) - LINES
+    return [line[:1000] for line in lines[start : start + LINES]]
+
+
+def down() -> list[dict[str, Any]]:
+    shown = output("systemctl", "show", "*.service", f"--property={PROPERTIES}")
+    blocks = [block for block in shown.split("\n\n") if block.strip()]
+    units = [dict(line.split("=", 1) for line in block.splitlines()) for block in blocks]
+    found = []
+    for unit in filter(is_down, units):
+        journal = output("journalctl", "--all", "--output=json", "-n1000", f"--unit={unit['Id']}")
+        entries = [json.loads(line) for line in journal.split("\n") if line.startswith("{")]
+        if entries:
+            pod = re.fullmatch(r"pod-(.+)-\w{8}\.service", unit["Id"])
+            age = time.time() - int(entries[-1]["__REALTIME_TIMESTAMP"]) / 1e6
+            name = pod[1] if pod else unit["Id"]
+            found.append({"unit": name, "pod": bool(pod), "age": age, "lines": last_words(entries)})
+    return found
+
+
+if __name__ == "__main__":
+    units = down()
+    ran = {path.name: time.time() - path.stat().st_mtime for path in RAN.glob("*")}
+    print(json.dumps({"ran": ran, "down": units}))

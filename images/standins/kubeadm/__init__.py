@@ -1,1 +1,0 @@
-"""What kubeadm does to a node and to the cluster."""

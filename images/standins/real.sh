@@ -1,0 +1,33 @@
+#!/bin/bash
+# What a downloaded program does where the real one is in the depot.
+# The arguments are its name, the version asked for, the count of the command's words, the command
+# and then the caller's own.
+name=$1 asked=$2 command=("${@:4:$3}")
+shift $(($3 + 3))
+here=${0%/*}
+
+true 2>/dev/null >"/var/lib/respray/ran/$name $asked"
+case $name in
+kubeadm | kubectl | helm) "$here/settle.sh" ;;
+etcd)
+    export ETCD_UNSAFE_NO_FSYNC=true
+    # A lone member waits for an election at each start. etcd judges the ratio of the two, which stays.
+    if [[ $ETCD_INITIAL_CLUSTER != *,* && "$ETCD_HEARTBEAT_INTERVAL $ETCD_ELECTION_TIMEOUT" =~ ^[1-9][0-9]+0\ [1-9][0-9]{2}0$ ]]; then
+        ((ETCD_HEARTBEAT_INTERVAL /= 10, ETCD_ELECTION_TIMEOUT /= 10))
+    fi
+    ;;
+esac
+
+case "$name $*" in
+"etcd --version" | "etcdctl version" | "etcdutl version")
+    # kubespray restarts etcd unless it finds the version that it installed.
+    set -o pipefail
+    "${command[@]}" "$@" | sed -E "1s/[^ ]+\$/$asked/"
+    exit
+    ;;
+kubeadm\ *init* | kubeadm\ *join* | kubeadm\ *upgrade*)
+    flag=$(PYTHONPATH=$here/.. /usr/bin/python3 -s -m standins.preflight "$@")
+    set -- "$@" ${flag:+"$flag"}
+    ;;
+esac
+exec "${command[@]}" "$@"
