@@ -11,6 +11,7 @@ sys.path.append(str(Path(__file__).parent.parent))
 
 import kernel
 from standins import linux, pod_network
+from standins.call import RAN
 
 GATEWAY = "169.254.0.1"
 
@@ -80,6 +81,16 @@ def admit(node: dict[str, Any], key: str) -> None:
     )
 
 
+def prepare_for_programs() -> None:
+    # Any user may run a program, and so leave a note of it.
+    Path(RAN).mkdir(exist_ok=True)
+    Path(RAN).chmod(0o777)
+    unit = Path("/run/systemd/system/etcd.service.d/respray.conf")
+    unit.parent.mkdir(parents=True)
+    stop = "/opt/respray/standins/stop-etcd.sh"
+    unit.write_text(f"[Service]\nExecStop={stop}\nSuccessExitStatus=SIGKILL\n")
+
+
 def main() -> None:
     os.umask(0o022)
     config = json.loads(Path("/run/respray/node.json").read_text())
@@ -89,9 +100,8 @@ def main() -> None:
         first_boot(node, config["ca"])
     admit(node, config["public_key"])
     kernel.make_private(config["real"])
-    # Any user may run a program, and so leave a note of it.
-    Path("/var/lib/respray/ran").mkdir(exist_ok=True)
-    Path("/var/lib/respray/ran").chmod(0o777)
+    if not config["real"]:
+        prepare_for_programs()
     if config["pods_subnet"]:
         pod_network.provide(config["pods_subnet"], node["index"])
     os.execve("/sbin/init", ["/sbin/init"], {"container": "docker"})

@@ -17,8 +17,11 @@ RAN = Path("/var/lib/respray/ran")
 RECOVERY = 30
 PROPERTIES = "Id,SubState,NRestarts,ExecMainStartTimestampMonotonic"
 UNIT_FAILED = "d9b373ed55a64feb8242e02dbe79a49c"
-# How klog, cobra, Go, zap, logrus, nginx and haproxy begin or mark their last complaint.
-COMPLAINT = re.compile(r'^([EF]\d{4} |Error: |panic: )|"level":"(fatal|panic)"|\[emerg\]|\[ALERT\]')
+# How Go's libraries, nginx and haproxy begin or mark the complaint that a program ends on.
+FATAL = re.compile(
+    r'^(F\d{4} |Error: |panic: |flag provided|invalid value)|"level":"(fatal|panic)"|\[(emerg|ALERT)\]'
+)
+ERROR = re.compile(r"E\d{4} ")
 LINES = 4
 
 
@@ -44,10 +47,10 @@ def last_words(entries: list[dict[str, Any]]) -> list[str]:
     lines = [entry["MESSAGE"].strip() for entry in own if isinstance(entry.get("MESSAGE"), str)]
     lines = [line for line in lines if line]
     # A program may follow its complaint with its usage, or with a stack.
-    complaints = [at for at, line in enumerate(lines) if COMPLAINT.search(line)]
-    start = complaints[-1] if complaints else max(0, len(lines) - LINES)
-    if start + LINES < len(lines) and not lines[start].startswith(("Error", "panic", "F")):
-        start = len(lines) - LINES
+    last = range(max(0, len(lines) - LINES), len(lines))
+    fatal = [at for at, line in enumerate(lines) if FATAL.search(line)]
+    errors = [at for at in last if ERROR.match(lines[at])]
+    start = [*fatal[-LINES:], *errors[-1:], last.start][0]
     return [line[:1000] for line in lines[start : start + LINES]]
 
 

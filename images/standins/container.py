@@ -6,13 +6,15 @@ import contextlib
 import datetime
 import json
 import os
+import shlex
 import socket
+import subprocess
 import sys
 import time
 from pathlib import Path
 from typing import Any
 
-from standins import linux, programs
+from standins import etcd_flags, linux, programs
 from standins.call import Refusal, Unmodelled, guarded, note_run
 from standins.runtime import STARTED
 
@@ -124,6 +126,11 @@ def run(identity: str) -> None:
     args = list(map(str, words[1:])) or program["pod_args"]
     if Path(words[0]).name != name:
         raise Unmodelled(f"the command {words[0]} in the image of {name}")
+    if name == "etcd":
+        environment["ETCD_UNSAFE_NO_FSYNC"] = "true"
+        if version.startswith("3.6.") and program["version"].startswith("3.5."):
+            usage = subprocess.getoutput(shlex.join([*program["command"], "--help"]))
+            args = etcd_flags.respell(args, usage)
     if name in ELECTED and os.fork() == 0:
         release_lease(name, args)
         return
@@ -132,7 +139,6 @@ def run(identity: str) -> None:
     os.setgroups(user.get("supplementalGroups") or [])
     os.setgid(user.get("runAsGroup", 0))
     os.setuid(user.get("runAsUser", 0))
-    environment.update({"ETCD_UNSAFE_NO_FSYNC": "true"} if name == "etcd" else {})
     os.execve(program["command"][0], [*program["command"], *args], environment)
 
 

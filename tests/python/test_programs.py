@@ -6,7 +6,7 @@ import pytest
 import state
 from depot import labels
 from depot.shelf import Lacking
-from standins import preflight
+from standins import etcd_flags, preflight
 
 
 @pytest.mark.parametrize("version", ["1.36.4", "1.34.12"])
@@ -43,6 +43,18 @@ def test_the_machines_checks_are_left_out_only_where_kubeadm_takes_that(tmp_path
         (tmp_path / name).write_text(f"kind: A\n---\nnode:\n  ignorePreflightErrors: [{ignored}]\n")
         line = line.replace(name, str(tmp_path / name))
     assert bool(preflight.flag(line.split())) == added
+
+
+def test_only_what_an_older_etcd_spells_otherwise_is_respelled():
+    usage = "--name --experimental-initial-corrupt-check --experimental-notify-interval"
+    args = "--name=a --notify-interval=5s --feature-gates=InitialCorruptCheck=true,No=true --nope"
+    assert etcd_flags.respell(args.split(), usage) == [
+        "--name=a",
+        "--experimental-notify-interval=5s",
+        "--experimental-initial-corrupt-check=true",
+        "--feature-gates=No=true",
+        "--nope",
+    ]
 
 
 def run(invocation, lines):
