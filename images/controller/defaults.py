@@ -47,7 +47,7 @@ class Variables:
         from ansible.template import Templar
 
         try:
-            return Templar(self.loader, self.raw).template(value)
+            return Templar(self.loader, variables=self.raw).template(value)
         except AnsibleError:
             return None
 

@@ -72,7 +72,7 @@ def describe(host: Any, variables: dict[str, Any], loader: Any) -> dict[str, Any
     from ansible.errors import AnsibleError
     from ansible.template import Templar
 
-    render = Templar(loader, variables).template
+    render = Templar(loader, variables=variables).template
     found = {"user": context.CLIARGS["remote_user"]}
     for setting, names in SETTINGS.items():
         for name in [name for name in names if variables.get(name) is not None][:1]:

@@ -95,12 +95,10 @@ class Daemon:
             return b"", failed.args[0], failed.args[1]
         return len(answer).to_bytes(5, "big") + answer, 0, ""
 
-    def speak_grpc(self, connection: socket.socket) -> None:
+    def speak_grpc(self, connection: socket.socket, caller: str) -> None:
         from h2 import config, events
         from h2.connection import H2Connection
 
-        peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
-        caller = Path(f"/proc/{struct.unpack('3i', peer)[0]}/comm").read_text().strip()
         session = H2Connection(config.H2Configuration(client_side=False, header_encoding="utf-8"))
         session.initiate_connection()
         paths: dict[int, str] = {}
@@ -125,12 +123,17 @@ class Daemon:
             connection.sendall(session.data_to_send())
 
     def handle(self, connection: socket.socket) -> None:
-        first = connection.recv(1, socket.MSG_PEEK)
-        if first == b"{":
+        first = connection.recv(3, socket.MSG_PEEK)
+        peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+        caller = Path(f"/proc/{struct.unpack('3i', peer)[0]}/comm").read_text().strip()
+        if first.startswith(b"{"):
             wire.reply(connection, self.runtime.answer)
-        elif first:
+        elif first == b"PRI":
             sys.path += [path for path in programs.lab()["python_path"] if path not in sys.path]
-            self.speak_grpc(connection)
+            self.speak_grpc(connection, caller)
+        # The kubelet asks CRI-O for statistics in plain HTTP, and does without.
+        elif first and caller != "kubelet":
+            record_unmodelled(f"plain HTTP to the runtime, from {caller}")
 
     def serve(self, address: str) -> None:
         self.ask("revive")
