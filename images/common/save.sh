@@ -20,10 +20,12 @@ despite_changes find / -xdev \( -path /opt/respray -o -type s \) -prune -o -fpri
 sort -z /run/respray/all | comm -z -13 - /usr/share/respray-files >/var/lib/respray/deleted
 date +%s >/var/lib/respray/saved-at
 
+# etcd reserves 128 MB for its log, which the file system does not report as holes.
+sparse=(--sparse --hole-detection=raw)
 # Mount points belong to Docker or the kernel.
 findmnt --raw --noheadings --output TARGET >/run/respray/mounts
 {
     grep -zvxFf /run/respray/mounts /run/respray/changed
     printf '%s\0' /var/lib/respray/deleted /var/lib/respray/saved-at
 } | cut -z -c 2- | sort -zu |
-    despite_changes tar --create --sparse --null --no-recursion --numeric-owner --format=posix --files-from -
+    despite_changes tar --create "${sparse[@]}" --null --no-recursion --numeric-owner --format=posix --files-from -

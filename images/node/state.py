@@ -19,7 +19,7 @@ PROPERTIES = "Id,SubState,NRestarts,ExecMainStartTimestampMonotonic"
 UNIT_FAILED = "d9b373ed55a64feb8242e02dbe79a49c"
 # How Go's libraries, nginx and haproxy begin or mark the complaint that a program ends on.
 FATAL = re.compile(
-    r'^(F\d{4} |Error: |panic: |flag provided|invalid value)'
+    r"^(F\d{4} |Error: |panic: |flag provided|invalid value)"
     r'|"level":"(fatal|panic)"|\[(emerg|ALERT)\]'
 )
 ERROR = re.compile(r"E\d{4} ")

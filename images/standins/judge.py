@@ -72,7 +72,10 @@ class Judge:
         if last_line(hearing) and last_line(hearing) == plain.read_text():
             print(f"On this machine the real {self.name} ends at: {plain.read_text()}", flush=True)
             return hearing.lines
-        print(*hearing.lines, sep="\n", file=sys.stderr)
+        # The kubelet begins with a line for each flag that it has.
+        print(
+            *(line for line in hearing.lines if "] FLAG: " not in line), sep="\n", file=sys.stderr
+        )
         sys.exit(1)
 
 
