@@ -57,6 +57,14 @@ pub struct Node {
     pub api_ports: BTreeSet<u16>,
 }
 
+impl Node {
+    /// Every name and address by which a playbook can mean this node.
+    pub(crate) fn aliases(&self) -> impl Iterator<Item = String> {
+        let addresses = self.addresses.iter().map(ToString::to_string);
+        addresses.chain(self.names.clone()).chain([self.name.clone()])
+    }
+}
+
 /// The nodes, and what the gateway answers as: the proxies and load balancers that they name.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Topology {

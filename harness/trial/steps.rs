@@ -13,7 +13,7 @@ use crate::lab::{Blueprint, Fittings, Lab, Stream};
 use crate::progress::Progress;
 use crate::scenario::{Install, Shell, Step};
 use crate::text;
-use crate::topology::Topology;
+use crate::topology::{Node, Topology};
 use crate::verdict::cluster::Cluster;
 use crate::verdict::{Ending, Failure, Observer};
 
@@ -196,15 +196,11 @@ impl<'a> Performance<'a> {
         self.unpack(at).await?;
         let (number, lab, playbook) =
             (self.number(index), self.lab.as_ref().expect("the lab is open"), &self.playbooks[at]);
-        let stopped = self.topology.nodes.iter().filter(|node| lab.stopped().contains(&node.name));
-        let stopped = stopped.flat_map(|node| {
-            node.addresses
-                .iter()
-                .map(ToString::to_string)
-                .chain(node.names.clone())
-                .chain([node.name.clone()])
-        });
-        let mut observer = Observer::new(number, playbook.request.until.clone(), stopped.collect());
+        let nodes = || self.topology.nodes.iter();
+        let stopped = nodes().filter(|node| lab.stopped().contains(&node.name));
+        let stopped = stopped.flat_map(Node::aliases).collect();
+        let mut observer = Observer::new(number, playbook.request.until.clone(), stopped)
+            .among(nodes().flat_map(Node::aliases).collect());
         let (evidence, progress) = (&mut *self.evidence, self.progress);
         let (cluster, needs) = (&mut self.cluster, &self.surveys[at].needs);
         let mut pending = Vec::new();
@@ -245,13 +241,13 @@ impl<'a> Performance<'a> {
                     _ => {}
                 }
             }
-            observer.hopeless().map_or(Ok(()), |reason| Err(Error::Commit(reason.to_owned())))
+            observer.check()
         };
         let status = tokio::select! {
             status = lab.play(&playbook.toolchain, &playbook.request, hear) => status?,
             casualty = lab.casualty() => return Err(casualty),
         };
-        let ending = observer.end(status);
+        let ending = observer.finish(status)?;
         if let Ending::Failed(failures) = &ending
             && let Some(source) = &failures[0].source
         {

@@ -4,10 +4,15 @@ use std::collections::BTreeSet;
 
 use super::Failure;
 use crate::ansible::{Event, Recap, Status, TaskResult};
+use crate::error::{Error, Result};
 use crate::text;
 
 /// ansible-playbook's status for a fault in Ansible itself.
 const CRASHED: i64 = 250;
+/// Its status after SIGINT.
+const INTERRUPTED: i64 = 99;
+/// The status of a process that a signal has ended.
+const SIGNALLED: std::ops::RangeInclusive<i64> = 129..=192;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Ending {
@@ -19,15 +24,25 @@ pub enum Ending {
     Inconclusive(String),
 }
 
+/// Why a step has no verdict.
+enum Doubt {
+    /// The same commit would end the same way again.
+    Commit(String),
+    /// A process was killed or a connection lost, which says nothing about the commit.
+    Machine(String),
+}
+
 #[derive(Default)]
 pub struct Observer {
     step: Option<usize>,
     until: Option<String>,
     stopped: BTreeSet<String>,
+    /// `None` if any host may be a node.
+    nodes: Option<BTreeSet<String>>,
     loaded: bool,
     reached: bool,
     ran_on_node: bool,
-    doubt: Option<String>,
+    doubt: Option<Doubt>,
     failures: Vec<Failure>,
     /// Hosts that were unreachable in a task with `ignore_unreachable`.
     excused: BTreeSet<String>,
@@ -41,13 +56,18 @@ impl Observer {
         Self { step, until, stopped, ..Self::default() }
     }
 
+    /// With every node's names and addresses, a lost node is told from a host that never was one.
+    pub(crate) fn among(self, nodes: BTreeSet<String>) -> Self {
+        Self { nodes: Some(nodes), ..self }
+    }
+
     pub fn see(&mut self, event: &Event) {
         match event {
             Event::Start(_) | Event::Task { .. } => {}
             Event::Loaded => self.loaded = true,
             Event::Result(result) => self.see_result(result),
             Event::Error { message } => self.error = Some(message.clone()),
-            Event::Broken { reason } => self.doubt(reason.clone()),
+            Event::Broken { reason } => self.doubt(Doubt::Commit(reason.clone())),
             Event::Until => self.reached = true,
             Event::Recap { hosts } => self.recap = Some(hosts.clone()),
         }
@@ -55,12 +75,21 @@ impl Observer {
 
     /// Why no later event can bring a verdict, once that is so.
     pub fn hopeless(&self) -> Option<&str> {
-        self.doubt.as_deref()
+        self.doubt.as_ref().map(|(Doubt::Commit(reason) | Doubt::Machine(reason))| reason.as_str())
+    }
+
+    /// As `hopeless`, with an error that says whose fault it is.
+    pub(crate) fn check(&self) -> Result<()> {
+        match &self.doubt {
+            Some(Doubt::Commit(reason)) => Err(Error::Commit(reason.clone())),
+            Some(Doubt::Machine(reason)) => Err(Error::Machine(reason.clone())),
+            None => Ok(()),
+        }
     }
 
     /// The first doubt stands, since later ones tend to follow from it.
-    fn doubt(&mut self, reason: String) {
-        self.doubt.get_or_insert(reason);
+    fn doubt(&mut self, doubt: Doubt) {
+        self.doubt.get_or_insert(doubt);
     }
 
     fn see_result(&mut self, result: &TaskResult) {
@@ -70,9 +99,11 @@ impl Observer {
         {
             let (hosts, cause) =
                 (result.targets.join(", "), text::shorten(&text::fold(&result.message), 300));
-            self.doubt(format!(
-                "{hosts} was unreachable, and the scenario did not stop it: {cause}"
-            ));
+            let reason =
+                format!("{hosts} was unreachable, and the scenario did not stop it: {cause}");
+            let is_node = |host| self.nodes.as_ref().is_none_or(|nodes| nodes.contains(host));
+            let is_lost = result.targets.iter().all(is_node);
+            self.doubt(if is_lost { Doubt::Machine(reason) } else { Doubt::Commit(reason) });
         } else if result.status == Status::Failed
             || (result.status == Status::Unreachable && !result.ignored)
         {
@@ -89,13 +120,24 @@ impl Observer {
     }
 
     pub fn end(self, status: i64) -> Ending {
-        self.judge(status).unwrap_or_else(Ending::Inconclusive)
+        self.finish(status).unwrap_or_else(|trouble| Ending::Inconclusive(trouble.to_string()))
+    }
+
+    /// As `end`, but trouble that is the machine's fault is an error.
+    pub(crate) fn finish(mut self, status: i64) -> Result<Ending> {
+        if status == INTERRUPTED || SIGNALLED.contains(&status) {
+            let cause = self.error.take().unwrap_or_else(|| "it was killed".into());
+            let cause = text::fold(&cause);
+            self.doubt(Doubt::Machine(format!("Ansible ended with status {status}: {cause}")));
+        }
+        match self.doubt.take() {
+            Some(Doubt::Machine(reason)) => Err(Error::Machine(reason)),
+            Some(Doubt::Commit(reason)) => Ok(Ending::Inconclusive(reason)),
+            None => Ok(self.judge(status).unwrap_or_else(Ending::Inconclusive)),
+        }
     }
 
     fn judge(mut self, status: i64) -> Result<Ending, String> {
-        if let Some(doubt) = self.doubt {
-            return Err(doubt);
-        }
         let error = self.error.take();
         if !self.loaded || status == CRASHED {
             let cause = error.unwrap_or_else(|| format!("it ended with status {status}"));
@@ -134,6 +176,9 @@ impl Observer {
         match self.until {
             Some(task) if !self.reached => {
                 Err(format!("the playbook ended without running `{task}`"))
+            }
+            Some(task) if !self.ran_on_node => {
+                Err(format!("no task ran on a node up to `{task}`; choose a later one for `until`"))
             }
             None if !self.ran_on_node => {
                 Err("no task ran on a node; does the limit or a tag match no play?".into())

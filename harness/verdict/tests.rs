@@ -7,8 +7,9 @@ use crate::scenario::Scenario;
 
 /// `script` is events in short: `ok a`, `failed a`, `recap a` (the hosts that it counts as failed),
 /// `dark a` (a recap that counts it as unreachable).
-fn ending(script: &str, status: i64, until: Option<&str>) -> String {
-    let mut observer = Observer::new(Some(1), until.map(str::to_owned), ["off".to_owned()].into());
+fn observe(script: &str, until: Option<&str>) -> Observer {
+    let mut observer = Observer::new(Some(1), until.map(str::to_owned), ["off".to_owned()].into())
+        .among(["a", "b", "off"].map(str::to_owned).into());
     for line in script.split(", ") {
         let (word, rest) = line.split_once(' ').unwrap_or((line, ""));
         let result = |status: &str| json!({"event": "result", "task": "t", "host": rest, "targets": [rest], "status": status, "on_node": word == "ok", "ignored": word == "excused"});
@@ -26,7 +27,11 @@ fn ending(script: &str, status: i64, until: Option<&str>) -> String {
         };
         observer.see(&serde_json::from_value::<Event>(event).unwrap());
     }
-    match observer.end(status) {
+    observer
+}
+
+fn ending(script: &str, status: i64, until: Option<&str>) -> String {
+    match observe(script, until).end(status) {
         Ending::Passed { partial } => format!("passed, partial: {partial}"),
         Ending::Failed(failures) => format!(
             "failed on {:?}",
@@ -67,8 +72,29 @@ fn a_step_ends(#[case] script: &str, #[case] status: i64, #[case] expected: &str
 #[case("loaded, ok a, until", "passed, partial: true")]
 #[case("loaded, failed b, ok a, until", r#"failed on [Some("b")]"#)]
 #[case("loaded, ok a, recap", "inconclusive: the playbook ended without running `t`")]
+#[case(
+    "loaded, local a, until",
+    "inconclusive: no task ran on a node up to `t`; choose a later one for `until`"
+)]
 fn a_step_with_until_ends(#[case] script: &str, #[case] expected: &str) {
     assert_eq!(ending(script, 0, Some("t")), expected);
+}
+
+#[rstest]
+#[case::killed("loaded, ok a", 137, true)]
+#[case::killed_while_loading("error none", 143, true)]
+#[case::killed_after_a_failure("loaded, failed a, recap a", 137, true)]
+#[case::interrupted("loaded, ok a, error User interrupted execution", 99, true)]
+#[case::session_dropped("loaded, ok a, unreachable a, recap a", 4, true)]
+#[case::session_dropped_and_ignored("loaded, ok a, excused b, recap", 0, true)]
+#[case::delegate_is_no_node("loaded, ok a, unreachable nowhere, recap nowhere", 4, false)]
+#[case::stopped_by_the_scenario("loaded, ok a, unreachable off, recap off", 4, false)]
+#[case::prompt("loaded, ok a, broken a prompt", 137, false)]
+#[case::no_playbook("error no such playbook", 1, false)]
+#[case::crash("loaded, error unexpected", 250, false)]
+fn the_machine_is_blamed(#[case] script: &str, #[case] status: i64, #[case] expected: bool) {
+    let ending = observe(script, None).finish(status);
+    assert_eq!(matches!(ending, Err(crate::Error::Machine(_))), expected, "{ending:?}");
 }
 
 #[rstest]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import os
-from typing import Any
+import signal
+from typing import Any, NoReturn
 
 channel = 2
 # The task after which the step ends early.
@@ -13,8 +14,8 @@ until: str | None = None
 hurried = False
 # The nodes run real Kubernetes.
 real = False
-# Ansible's live counters. Only they say whether a failure is about to be rescued.
-stats: Any = None
+# Ansible's TaskQueueManager. Only its live counters say whether a failure is about to be rescued.
+queue: Any = None
 
 
 def take_stderr() -> None:
@@ -28,3 +29,9 @@ def emit(event: str, **fields: Any) -> None:
     line = json.dumps({"event": event, **fields}, ensure_ascii=False) + "\n"
     with open(channel, "wb", closefd=False) as stream:
         stream.write(line.encode(errors="replace"))
+
+
+def end_as_killed(message: str) -> NoReturn:
+    """A part of Ansible was killed, so it ends with the status that it would have if all was."""
+    emit("error", message=message)
+    raise SystemExit(128 + signal.SIGKILL)

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import contact
 import events
 import workspace
 from places import FACT_CACHE, HOME
@@ -25,22 +26,23 @@ def answer_password_prompts() -> None:
 
 def watch() -> None:
     """Reports what no callback is told: that playbooks have begun, and the error that ends them."""
-    from ansible.errors import AnsibleError
     from ansible.executor.playbook_executor import PlaybookExecutor
+    from ansible.executor.task_queue_manager import TaskQueueManager
     from ansible.utils.display import Display
 
     run, error = PlaybookExecutor.run, Display.error
+    has_dead_workers = TaskQueueManager.has_dead_workers
     process = os.getpid()
 
     def watched_run(self: Any) -> Any:
-        events.stats = getattr(self._tqm, "_stats", None)
+        events.queue = self._tqm
         events.emit("loaded")
-        try:
-            return run(self)
-        except AnsibleError as cause:
-            if "worker was found in a dead state" in str(cause):
-                events.emit("broken", reason="one of Ansible's workers was killed")
-            raise
+        return run(self)
+
+    def watched_workers(self: Any) -> bool:
+        if has_dead_workers(self):
+            events.end_as_killed("one of its workers died")
+        return False
 
     def watched_error(self: Any, msg: Any, *args: Any, **options: Any) -> Any:
         if os.getpid() == process:
@@ -48,6 +50,7 @@ def watch() -> None:
         return error(self, msg, *args, **options)
 
     PlaybookExecutor.run, Display.error = watched_run, watched_error
+    TaskQueueManager.has_dead_workers = watched_workers
 
 
 def note_cached_facts() -> None:
@@ -90,6 +93,7 @@ def main() -> None:
 
         used, unused = speedups.install(__version__, step.speedups_off)
     watch()
+    contact.watch()
     note_cached_facts()
     events.emit(
         "start",

@@ -135,6 +135,9 @@ pub fn all() -> Vec<Test> {
         the_worktree_runs_as_it_stands,
         a_kept_lab_can_be_entered_and_cleaned,
         doctor_boots_a_lab,
+        until_waits_for_every_host,
+        slow_until_waits_on_other_versions,
+        tasks_on_the_controller_are_no_success,
         kubespray_fails_for_a_version_with_no_checksum,
     ];
     for &(name, scenario, status, outcome, saying) in CASES {
@@ -231,6 +234,46 @@ fn a_kept_lab_can_be_entered_and_cleaned() {
     entered.ends(0, "marked");
     again.ends(0, "PLAY RECAP");
     assert!(bench.containers(None).is_empty());
+}
+
+/// Each play of until/ has `Join`, which `b` comes to later than `a`, and then a task that fails on `b`.
+fn until_waits(bench: &Bench, options: &str) {
+    for name in ["serial", "free", "includes", "plays", "handler"] {
+        let step = format!("{{run: until/{name}.yml -e refuses=REFUSES, until: Join}}");
+        bench.write("s.yml", &format!("{TWO}steps: [{}]", step.replace("REFUSES", "b")));
+        let ran = bench.respray(&format!("run s.yml --json --worktree {options}"));
+        let failure = &ran.gives(1, "unknown-failure", "")["failure"];
+        assert!(failure["task"] == "Join" && failure["host"] == "b", "{name}: {failure}");
+        bench.write("s.yml", &format!("{TWO}steps: [{}]", step.replace("REFUSES", "none")));
+        let ran = bench.respray(&format!("run s.yml --json --worktree {options}"));
+        assert_eq!(ran.succeeds()["partial"], true, "{name}");
+    }
+}
+
+fn until_waits_for_every_host() {
+    until_waits(&Bench::new(""), "");
+}
+
+fn slow_until_waits_on_other_versions() {
+    for version in ["2.12.10", "2.18.6"] {
+        let bench = Bench::new("");
+        bench.write("repo/requirements.txt", &format!("ansible-core=={version}\n"));
+        bench.commit("v2");
+        until_waits(&bench, "--stock");
+    }
+}
+
+fn tasks_on_the_controller_are_no_success() {
+    let bench = Bench::new(&format!("{ONE}steps: [run: local.yml -u deploy]"));
+    for options in ["", "--stock"] {
+        bench.run(options).gives(3, "inconclusive", "no task ran on a node");
+    }
+    bench.write("s.yml", &format!("{ONE}steps: [{{run: local.yml, until: Last}}]"));
+    bench.run("").gives(3, "inconclusive", "no task ran on a node");
+    bench.write("s.yml", &format!("{ONE}steps: [run: local.yml -e last=a]"));
+    for options in ["", "--stock"] {
+        bench.run(options).succeeds();
+    }
 }
 
 fn doctor_boots_a_lab() {

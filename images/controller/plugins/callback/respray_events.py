@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 import re
+import signal
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+import contact
 import events
 from ansible.plugins.callback import CallbackBase
+from until import Until, name_of
 
 DOCUMENTATION = """
 name: respray_events
@@ -19,10 +22,8 @@ short_description: JSON lines for respray
 description: One line for each play, task and result.
 """
 
-# Actions that never open a connection.
-ON_CONTROLLER = re.compile(
-    r"add_host|assert|debug|fail|group_by|meta|pause|set_\w+|(include|import)\w*"
-)
+# A process that a signal ended has the signal's negative as its status, or 128 more from a shell.
+KILLED = {rc for sent in (signal.SIGKILL, signal.SIGTERM) for rc in (-sent, 128 + sent)}
 NO_PACKAGE = re.compile(r"No package matching '[^']+' is available")
 
 
@@ -36,9 +37,14 @@ def texts(result: dict[str, Any]) -> Iterator[str]:
             yield from texts(item)
 
 
-def name_of(task: Any) -> str:
-    """The task's name, without the collection that its role was installed in."""
-    return re.sub(r"^kubernetes_sigs\.kubespray\.", "", task.get_name().strip())
+def was_killed(result: dict[str, Any]) -> bool:
+    """Whether ssh or the module itself was killed. A command that a module ran is not meant."""
+    items = result.get("results")
+    parts = [result, *(items if isinstance(items, list) else [])]
+    return any(
+        isinstance(part, dict) and "module_stdout" in part and part.get("rc") in KILLED
+        for part in parts
+    )
 
 
 def source_of(task: Any) -> str:
@@ -63,14 +69,13 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         super().__init__()
         self.rescued: Counter[str] = Counter()
         self.names: dict[str, str] = {}
-        self.until: str | None = None
+        self.until = Until(events.until, events.queue) if events.until else None
 
-    def end_if_reached(self) -> None:
-        if self.until == "passed":
+    def end_if_reached(self, starting: Any = None) -> None:
+        if self.until and self.until.is_reached(starting):
             events.emit("until")
             sys.stdout.flush()
             os._exit(0)
-        self.until = None
 
     def result(self, result: Any, status: str, ignored: bool = False) -> None:
         task, data = result._task, result._result
@@ -79,7 +84,6 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         action = task.action.rsplit(".", 1)[-1]
         host = result._host.get_name()
         targets = delegates(data) or [str(result._task_fields.get("delegate_to") or host)]
-        local = result._task_fields.get("connection") == "local" or targets[0] == "localhost"
         ran = status in ("ok", "changed")
         message = "" if ran or status == "skipped" else "\n".join(dict.fromkeys(texts(data)))
         events.emit(
@@ -90,7 +94,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
             message=message,
             source=source_of(task),
             targets=targets,
-            on_node=ran and not local and not ON_CONTROLLER.fullmatch(action),
+            on_node=contact.take(host) and ran,
             ignored=ignored,
         )
         if action == "pause" and ran and self.asks(result):
@@ -100,18 +104,26 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         missing = NO_PACKAGE.search(message)
         if missing:
             events.emit("broken", reason=f"a sealed node cannot fetch packages: {missing[0]}")
-        if events.until in (name, name.partition(" : ")[2]) and status != "skipped":
-            self.until = "passed" if ran and self.until != "failed" else "failed"
+        if not ran and was_killed(data):
+            events.end_as_killed(f"the session or the module of {name!r} on {host} was killed")
+        if self.until:
+            self.until.see_result(task, name, host, status, ignored)
 
     @staticmethod
     def asks(result: Any) -> bool:
         return not {"seconds", "minutes"} & set(result._task_fields.get("args") or {})
 
+    def v2_playbook_on_start(self, playbook: Any) -> None:
+        if self.until:
+            self.until.start_playbook(playbook.get_plays())
+
     def v2_playbook_on_play_start(self, play: Any) -> None:
+        if self.until:
+            self.until.start_batch(play)
         self.end_if_reached()
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool = False) -> None:
-        self.end_if_reached()
+        self.end_if_reached(task)
         self.names[task._uuid] = name_of(task)
         events.emit("task", name=name_of(task))
 
@@ -119,6 +131,10 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
 
     def v2_playbook_on_vars_prompt(self, varname: str, *args: Any, **options: Any) -> None:
         events.emit("broken", reason=f"the playbook prompts for {varname}, and nobody can answer")
+
+    def v2_runner_on_start(self, host: Any, task: Any) -> None:
+        if self.until:
+            self.until.running[host.get_name()] = task
 
     def v2_runner_on_ok(self, result: Any) -> None:
         self.result(result, "changed" if result.is_changed() else "ok")
@@ -132,13 +148,15 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
 
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
         host = result._host.get_name()
-        before, self.rescued[host] = self.rescued[host], events.stats.rescued.get(host, 0)
+        before, self.rescued[host] = self.rescued[host], events.queue._stats.rescued.get(host, 0)
         if ignore_errors:
             self.result(result, "ignored")
         else:
             self.result(result, "rescued" if self.rescued[host] > before else "failed")
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
+        if self.until:
+            self.until.start_playbook([])
         self.end_if_reached()
         events.emit(
             "recap", hosts={host: stats.summarize(host) for host in sorted(stats.processed)}
