@@ -38,7 +38,7 @@ impl Request {
             args: run.args.clone(),
             files: run
                 .inventory
-                .files
+                .without(&run.without)
                 .iter()
                 .map(|(name, content)| (name.clone(), encode(content)))
                 .collect(),
@@ -64,11 +64,11 @@ impl Request {
 #[derive(Debug, Clone, Deserialize)]
 pub(crate) struct Survey {
     pub hosts: Vec<Host>,
-    /// The names of `hosts`, and of those that `without` took out.
+    /// The names of `hosts`, and of those that `without` took out though the files list them.
     pub everyone: Vec<String>,
     pub groups: Vec<String>,
     pub limit: Option<String>,
-    /// Of every host's groups and variables, in their order.
+    /// Of the hosts in their order, with their groups and variables, and of the scenario's `vars`.
     pub digest: String,
     /// `variables` and the blanked download checksums, as YAML.
     pub overrides: String,

@@ -4,6 +4,7 @@ mod check;
 mod file;
 pub(crate) mod inventory;
 mod position;
+mod without;
 pub(crate) mod write;
 
 use std::collections::BTreeMap;

@@ -1,6 +1,7 @@
 //! One scenario at one commit: from a plan, through a lab, to a record with its evidence.
 
 mod evidence;
+mod key;
 mod plan;
 mod real;
 mod record;

@@ -95,7 +95,8 @@ pub(super) fn check_names(scenario: &Scenario, surveys: &[Survey]) -> Result<()>
     let with = |extra: &[&'static str]| hosts.iter().chain(extra).copied().collect();
     for (run, survey) in scenario.all_steps().filter_map(Step::as_run).zip(surveys) {
         let everyone = survey.everyone.iter().map(String::as_str).collect();
-        run.without.iter().try_for_each(|name| require(name, &everyone, "host", "`without`"))?;
+        let mut unlisted = run.without.iter().filter(|name| !run.inventory.has_line_for(name));
+        unlisted.try_for_each(|name| require(name, &everyone, "host", "`without`"))?;
     }
     let mut stopped = BTreeSet::new();
     for step in scenario.all_steps() {

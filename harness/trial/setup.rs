@@ -3,27 +3,16 @@
 //! Each `run` in `setup` ends in a checkpoint, and the trial always goes on from its restore, so a
 //! first and a repeated trial take the same path.
 
-use std::collections::BTreeSet;
 use std::time::Instant;
 
-use serde_json::json;
-
+use super::key::{self, Milestone};
 use super::steps::Performance;
-use crate::cache;
 use crate::error::{Error, Result};
 use crate::lab::checkpoint::{Checkpoint, Store};
 use crate::lab::payload;
 use crate::scenario::Step;
 use crate::text;
 use crate::verdict::Ending;
-
-/// The state after the first `steps` steps of `setup`.
-struct Milestone {
-    steps: usize,
-    key: String,
-    /// The nodes that those steps can have changed.
-    nodes: BTreeSet<String>,
-}
 
 impl Performance<'_> {
     fn milestones(&self) -> Vec<Milestone> {
@@ -34,56 +23,12 @@ impl Performance<'_> {
             return Vec::new();
         }
         let lab = (&blueprint.node_image, &blueprint.controller_image, payload::version());
-        let mut key =
-            cache::key(&(lab, scenario.install, scenario.kubernetes, self.trial.options.stock));
-        let mut playbooks = self.playbooks.iter().zip(&self.surveys);
-        let (mut milestones, mut nodes) = (Vec::new(), BTreeSet::new());
-        for (index, step) in scenario.setup.iter().enumerate() {
-            let content = match step {
-                Step::Run(run) => {
-                    let (playbook, survey) =
-                        playbooks.next().expect("each run step has a playbook");
-                    nodes.extend(survey.hosts.iter().map(|host| host.name.clone()));
-                    // The survey's digest stands for the sources, less the hosts that the step is without.
-                    let files: Vec<_> = playbook
-                        .request
-                        .files
-                        .iter()
-                        .filter(|(name, _)| !run.inventory.sources.contains(name))
-                        .collect();
-                    json!([
-                        run.args,
-                        run.until,
-                        run.sample_vars,
-                        playbook.revision.tree,
-                        playbook.toolchain,
-                        survey.digest,
-                        files
-                    ])
-                }
-                Step::Shell(shell) => {
-                    nodes.insert(shell.host.clone());
-                    json!(shell)
-                }
-                other => json!(other.to_string()),
-            };
-            let addresses: Vec<_> = self
-                .topology
-                .nodes
-                .iter()
-                .filter(|node| nodes.contains(&node.name))
-                .map(|node| &node.addresses)
-                .collect();
-            key = cache::key(&(key, content, addresses));
-            if step.as_run().is_some() {
-                milestones.push(Milestone {
-                    steps: index + 1,
-                    key: key.clone(),
-                    nodes: nodes.clone(),
-                });
-            }
-        }
-        milestones
+        let runs = self.playbooks.iter().zip(&self.surveys).map(|(playbook, survey)| key::Run {
+            request: &playbook.request,
+            toolchain: &playbook.toolchain,
+            survey,
+        });
+        key::milestones(&lab, &self.topology, &scenario.setup, runs)
     }
 
     pub async fn set_up(&mut self) -> Result<()> {

@@ -14,6 +14,7 @@ pub fn all() -> Vec<Test> {
         it_holds_every_change_and_a_week_does_not_age_it,
         files_may_vanish_while_it_is_saved,
         its_key_is_what_setup_sees,
+        its_key_covers_a_group_that_setup_fills,
         two_processes_build_it_once,
         an_upgrade_starts_from_the_release_before
     ]
@@ -121,6 +122,27 @@ fn its_key_is_what_setup_sees() {
         &format!("{ONE}vars: {{all: {{mark: other}}}}\nsetup: [run: mark.yml]\n{rest}"),
     );
     assert!(!used("--ref v1"));
+}
+
+fn its_key_covers_a_group_that_setup_fills() {
+    let bench = Bench::new("");
+    let run = |inventory: &str, vars: &str| {
+        bench.write(
+            "s.yml",
+            &format!(
+                "inventory: \"a\\n[k8s_cluster]\\n[k8s_cluster:vars]\\n{inventory}\"\nvars: {{k8s_cluster: {{{vars}}}}}\n\
+                 setup: [run: group.yml mark.yml]\nsteps: [{{host: a, shell: 'cat /tmp/mark; grep -qx one /tmp/mark'}}]"
+            ),
+        );
+        bench.run("")
+    };
+    assert_eq!(run("mark=one", "").succeeds()["checkpoint"], false);
+    assert_eq!(run("mark=one", "").succeeds()["checkpoint"], true);
+    assert_eq!(run("mark=two", "").gives(1, "unknown-failure", "")["failure"]["message"], "two");
+    assert_eq!(
+        run("mark=one", "mark: six").gives(1, "unknown-failure", "")["failure"]["message"],
+        "six"
+    );
 }
 
 fn two_processes_build_it_once() {
