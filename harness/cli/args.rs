@@ -191,6 +191,9 @@ pub(super) struct Bisect {
     /// How many commits are tried at once
     #[arg(long, short, default_value = "2", value_name = "N")]
     pub jobs: NonZeroUsize,
+    /// For a flaky bug: a commit is good only after this many successes
+    #[arg(long, default_value = "1", value_name = "N")]
+    pub repeat: NonZeroUsize,
     #[command(flatten)]
     pub manner: Manner,
     /// Print one JSON object for each trial, then one with the answer
@@ -204,6 +207,9 @@ pub(super) struct Probe {
     /// Which of the scenario's errors is bad
     #[arg(long, value_name = "NAME")]
     pub error: Option<String>,
+    /// For a flaky bug: the commit is good only after this many successes
+    #[arg(long, default_value = "1", value_name = "N")]
+    pub repeat: NonZeroUsize,
     #[command(flatten)]
     pub manner: Manner,
 }

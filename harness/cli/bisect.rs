@@ -58,14 +58,14 @@ pub(super) async fn bisect(context: &Context, args: args::Bisect) -> Result<u8> 
     };
     let mut runner = context.runner(UPSTREAM).await?;
     runner.conditions = args.manner.versions.conditions();
-    let answer =
-        match bisect::bisect(&runner, &request, &Console { context, json: args.json }).await? {
-            Ok(answer) => answer,
-            Err(refusal) => {
-                context.meter.err(&refusal);
-                return Ok(exit::MISMATCH);
-            }
-        };
+    let console = Console { context, json: args.json };
+    let answer = match bisect::bisect_repeating(&runner, &request, args.repeat, &console).await? {
+        Ok(answer) => answer,
+        Err(refusal) => {
+            context.meter.err(&refusal);
+            return Ok(exit::MISMATCH);
+        }
+    };
     if args.json {
         context.meter.err(&terminal::describe_bisect(&answer));
         context.meter.out(&serde_json::json!(answer).to_string());
@@ -81,17 +81,25 @@ pub(super) async fn probe(context: &Context, args: args::Probe) -> Result<u8> {
     let mut runner = context.runner(".").await?;
     runner.conditions = args.manner.versions.conditions();
     let revision = runner.repository.worktree().await?;
-    let trial = Trial {
+    let mut trial = Trial {
         scenario,
         revision,
         expected: Expected::Error(error.clone()),
         options: args.manner.options(),
     };
-    let record = runner.run(&trial, &context.meter.line(&trial.scenario.name)).await?;
-    run::show(context, &record, false);
-    Ok(match bisect::judge(&record, &error)? {
-        Judgement::Good => exit::OK,
-        Judgement::Bad => exit::MISMATCH,
-        Judgement::Skip => exit::PROBE_SKIP,
-    })
+    for _ in 0..args.repeat.get() {
+        let mut record = runner.run(&trial, &context.meter.line(&trial.scenario.name)).await?;
+        let judgement = bisect::judge(&record, &error);
+        if let Ok(judgement) = judgement {
+            record.set_expected(judgement.expected(&error))?;
+        }
+        run::show(context, &record, false);
+        match judgement? {
+            // Chance may lie in `setup`, so the next round runs that again too.
+            Judgement::Good => trial.options.fresh = true,
+            Judgement::Bad => return Ok(exit::MISMATCH),
+            Judgement::Skip => return Ok(exit::PROBE_SKIP),
+        }
+    }
+    Ok(exit::OK)
 }

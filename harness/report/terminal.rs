@@ -117,6 +117,11 @@ pub fn bisect_finding(answer: &Answer) -> String {
     let change = format!("{} {}", if answer.fix { "fixed" } else { "introduced" }, answer.error);
     let mut out = match &answer.commit {
         Some(commit) => format!("{commit} {change}\n"),
+        None if answer.flaky => format!(
+            "The failure is flaky, so no commit is named: one commit gave different results.\n\
+             Search with --repeat N, where N runs are sure to show {} at least once.\n",
+            answer.error
+        ),
         None => format!("Skipped commits hide which of these {change}:\n"),
     };
     for summary in &answer.summaries {
@@ -126,7 +131,11 @@ pub fn bisect_finding(answer: &Answer) -> String {
         }
     }
     for record in &answer.proof {
-        let role = if answer.commit.as_ref() == Some(&record.commit) { "commit" } else { "parent" };
+        let role = match &answer.commit {
+            Some(commit) if *commit == record.commit => "commit",
+            Some(_) => "parent",
+            None => "trial of",
+        };
         let _ = writeln!(out, "  {role} {:.9}: {}", record.commit, record.verdict());
     }
     text::printable(&out)

@@ -1,5 +1,7 @@
 //! One scenario at one commit: from a plan, through a lab, to a record with its evidence.
 
+mod amend;
+mod blame;
 mod evidence;
 mod key;
 mod plan;

@@ -68,6 +68,13 @@ impl Performance<'_> {
 
     /// With a `source`, they get the variables that the real tier needs with it.
     pub async fn read_inventories(&mut self, source: Option<Source>) -> Result<()> {
+        match self.plan_lab(source).await {
+            Err(Error::Usage(complaint)) => Err(self.blame(complaint).await),
+            other => other,
+        }
+    }
+
+    async fn plan_lab(&mut self, source: Option<Source>) -> Result<()> {
         let (scenario, started) = (&self.trial.scenario, Instant::now());
         for playbook in &mut self.playbooks {
             playbook.request.source = source;

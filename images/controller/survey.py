@@ -162,7 +162,8 @@ def survey(step: workspace.Step, home: Path) -> dict[str, Any]:
         for changing in ("hostvars", "vars", "omit", "ansible_playbook_python"):
             variables.pop(changing, None)
     view = json.dumps(list(seen.values()), cls=AnsibleJSONEncoder).replace(str(home), "")
-    # kubespray makes some groups as it runs, so no host has their variables yet.
+    # A playbook may fill a group, so no host need have these yet. The inventory's own files are
+    # part of a checkpoint's key as they are.
     groups = workspace.scenario_vars(step.scenario)
     view += "".join(f"{group}:{yaml.serialize(node)}" for group, node in groups.items())
     view += json.dumps(tuned["variables"])
@@ -189,9 +190,10 @@ def main() -> None:
         try:
             with contextlib.redirect_stderr(said), contextlib.redirect_stdout(said):
                 answer = {"Ok": survey(step, Path(home))}
-        except SystemExit:
+        except SystemExit as end:
             complaints = [line for line in said.getvalue().splitlines() if ": error: " in line]
-            answer = {"Err": "\n".join(complaints) or "this command runs no playbook"}
+            otherwise = said.getvalue() if end.code else "this command runs no playbook"
+            answer = {"Err": "\n".join(complaints) or otherwise}
         except MemoryError:
             answer = {"Err": "the inventory is too large to read"}
         except BaseException as error:

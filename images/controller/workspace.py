@@ -70,10 +70,13 @@ def write_sample(step: Step, folder: Path, shadowing: set[str]) -> Path:
     source = write_without(folder, [])
     sample = step.root / "inventory/sample/group_vars"
     if sample.is_dir():
-        shutil.copytree(sample, folder / "group_vars")
+        shutil.copytree(sample, folder / "group_vars", ignore_dangling_symlinks=True)
     for path in folder.glob("group_vars/**/*.yml") if shadowing else ():
-        text = path.read_text()
-        document = yaml.compose(text) if any(name in text for name in shadowing) else None
+        try:
+            text = path.read_text()
+            document = yaml.compose(text) if any(name in text for name in shadowing) else None
+        except (yaml.YAMLError, UnicodeDecodeError, OSError):
+            continue  # Ansible will report it, if a host is in that group.
         if isinstance(document, yaml.MappingNode):
             document.value = [pair for pair in document.value if pair[0].value not in shadowing]
             path.write_text(yaml.serialize(document))

@@ -1,0 +1,138 @@
+//! Running, repeating and keeping the trials of a search.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+use super::{Judgement, Request, Watcher, judge, shorten};
+use crate::cache;
+use crate::error::{Error, Result};
+use crate::kubespray::Revision;
+use crate::lab::payload;
+use crate::scenario::{Expected, Scenario};
+use crate::trial::{Fault, Options, Record, Runner, Trial};
+
+/// How often each side of an answer is tried again. A bug that shows in half of the runs passes
+/// for a steady one once in 64 times.
+pub(super) const CONFIRMATIONS: usize = 3;
+
+/// A commit and what a trial of it gave.
+#[derive(Clone)]
+pub(super) struct Tried {
+    pub revision: Revision,
+    pub judgement: Judgement,
+    pub record: Record,
+}
+
+pub(super) struct Trials<'a> {
+    pub runner: &'a Runner,
+    pub request: &'a Request,
+    /// How many successes in a row make a commit good.
+    pub repeat: usize,
+    pub watcher: &'a dyn Watcher,
+    /// Trials run, not counting those whose results were kept.
+    pub count: AtomicUsize,
+    /// Both ends have run the scenario, so a commit that refuses it is itself at fault.
+    pub is_scenario_sound: AtomicBool,
+}
+
+impl Trials<'_> {
+    /// With `short`, that scenario runs in place of the whole one.
+    pub async fn try_commit(
+        &self,
+        revision: &Revision,
+        short: Option<&Arc<Scenario>>,
+    ) -> Result<Tried> {
+        let mut tried = self.once(revision, short, 0).await?;
+        for round in 1..self.repeat {
+            if tried.judgement != Judgement::Good {
+                break;
+            }
+            tried = self.once(revision, short, round).await?;
+        }
+        Ok(tried)
+    }
+
+    /// Tries a commit again in full, and returns the first trial that disagrees.
+    pub async fn confirm(&self, tried: &Tried) -> Result<Option<Tried>> {
+        // A bug that is known to be flaky need not show twice.
+        if self.repeat > 1 && tried.judgement == Judgement::Bad {
+            return Ok(None);
+        }
+        for round in self.repeat..self.repeat.saturating_add(self.repeat.max(CONFIRMATIONS)) {
+            let again = self.once(&tried.revision, None, round).await?;
+            if again.judgement != tried.judgement {
+                return Ok(Some(again));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Each round of a commit has a kept result of its own.
+    async fn once(
+        &self,
+        revision: &Revision,
+        short: Option<&Arc<Scenario>>,
+        round: usize,
+    ) -> Result<Tried> {
+        let Request { scenario, error, options, .. } = self.request;
+        let scenario = short.unwrap_or(scenario);
+        // Chance may lie in `setup`, and a checkpoint would give the same draw each time.
+        let repeats_setup = if self.repeat > 1 { round > 0 } else { round == CONFIRMATIONS };
+        let key = cache::key(&(
+            &scenario.text,
+            format!("{:?}", (&scenario.setup, &scenario.steps)),
+            &revision.commit,
+            error,
+            options.stock,
+            (scenario.kubernetes, &self.runner.conditions.kube_versions),
+            payload::version(),
+            (round, repeats_setup),
+        ));
+        let path = self.runner.cache.folder("bisect")?.join(format!("{key}.json"));
+        let kept =
+            std::fs::read(&path).ok().and_then(|json| serde_json::from_slice::<Record>(&json).ok());
+        let mut record = match kept.filter(|record| !options.fresh && record.dir.is_dir()) {
+            Some(record) => record,
+            None => {
+                let trial = Trial {
+                    scenario: scenario.clone(),
+                    revision: revision.clone(),
+                    expected: Expected::Error(error.clone()),
+                    options: Options { fresh: options.fresh || repeats_setup, ..options.clone() },
+                };
+                let record = self.run(&trial).await?;
+                cache::write_whole(&path, serde_json::json!(record).to_string().as_bytes())?;
+                record
+            }
+        };
+        let is_unfinished = short.is_some() && record.fault == Some(Fault::Commit);
+        let judgement = match is_unfinished && shorten::met_no_error(scenario, &record) {
+            true => Judgement::Good,
+            false => judge(&record, error)?,
+        };
+        record.set_expected(judgement.expected(error))?;
+        self.watcher.judged(&record, judgement, short.is_none());
+        Ok(Tried { revision: revision.clone(), judgement, record })
+    }
+
+    /// The machine's trouble is an error, so it is never kept as the commit's result.
+    async fn run(&self, trial: &Trial) -> Result<Record> {
+        let attempt = async || {
+            self.count.fetch_add(1, Ordering::Relaxed);
+            match self.runner.run(trial, &self.watcher.progress(&trial.revision.reference)).await {
+                Ok(record) => judge(&record, &self.request.error).map(|_| record),
+                Err(Error::Usage(reason)) if self.is_scenario_sound.load(Ordering::Relaxed) => {
+                    Ok(Record::refused(trial, reason))
+                }
+                Err(error) => Err(error),
+            }
+        };
+        match attempt().await {
+            Err(Error::Machine(reason)) => {
+                self.watcher.note(&format!("trying {} again: {reason}", trial.revision.reference));
+                attempt().await
+            }
+            other => other,
+        }
+    }
+}
