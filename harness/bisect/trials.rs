@@ -11,8 +11,8 @@ use crate::lab::payload;
 use crate::scenario::{Expected, Scenario};
 use crate::trial::{Fault, Options, Record, Runner, Trial};
 
-/// How often each side of an answer is tried again. A bug that shows in half of the runs passes
-/// for a steady one once in 64 times.
+/// How often each side of an answer is tried again. For a flaky bug, a wrong answer then passes
+/// at most once in 64 times, which is when the bug shows in half of the runs.
 pub(super) const CONFIRMATIONS: usize = 3;
 
 /// A commit and what a trial of it gave.
