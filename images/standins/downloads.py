@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import functools
-import json
 import re
 import shlex
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
+
+import yaml
 
 from standins.api import Object, make, plural
 from standins.packing import archive
@@ -72,10 +73,9 @@ def definition(kind: str, group: str, *versions: str) -> Object:
 
 def calico_definitions() -> dict[str, bytes]:
     return {
-        f"crd.projectcalico.org_{kind.lower()}.yaml": json.dumps(
+        f"crd.projectcalico.org_{kind.lower()}.yaml": yaml.safe_dump(
             definition(kind, "crd.projectcalico.org", "v1")
         ).encode()
-        + b"\n"
         for kind in CALICO_KINDS.split()
     }
 
