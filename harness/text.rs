@@ -61,6 +61,16 @@ pub(crate) fn shorten(text: &str, chars: usize) -> String {
     }
 }
 
+/// At most `chars` characters from both ends, since a program's verdict follows its warnings.
+pub(crate) fn abridge(text: &str, chars: usize) -> String {
+    match text.char_indices().nth_back(chars / 2) {
+        Some((tail, _)) if text.chars().count() > chars => {
+            format!("{} {}", shorten(text, chars / 2), &text[tail..])
+        }
+        _ => text.to_owned(),
+    }
+}
+
 pub(crate) fn last_lines(text: &str, count: usize) -> String {
     let lines: Vec<_> = text.trim().lines().collect();
     lines[lines.len().saturating_sub(count)..].join("\n")

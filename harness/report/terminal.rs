@@ -51,7 +51,7 @@ pub(super) fn stand_ins(real: &Provenance) -> String {
 pub fn describe(record: &Record) -> String {
     let mut out = format!("{}: {}\n", record.name(), headline(record));
     let mut field = |name: &str, value: &str| {
-        let value = text::shorten(value.trim(), MESSAGE_CHARS).replace('\n', "\n            ");
+        let value = text::abridge(value.trim(), MESSAGE_CHARS).replace('\n', "\n            ");
         let _ = writeln!(out, "  {name:<10}{value}");
     };
     field("ran", &manner(record));

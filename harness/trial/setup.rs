@@ -111,7 +111,7 @@ fn require_passed(ending: Ending, what: &str) -> Result<()> {
             let failure = &failures[0];
             let place = failure.task.iter().zip(&failure.host);
             let place: String = place.map(|(task, host)| format!("`{task}` on {host}: ")).collect();
-            format!("it failed: {place}{}", text::shorten(&text::fold(&failure.message), 600))
+            format!("it failed: {place}{}", text::abridge(&text::fold(&failure.message), 1000))
         }
     };
     Err(Error::Commit(format!("{what}: {why}")))

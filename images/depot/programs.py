@@ -50,12 +50,15 @@ class Program:
 
 
 def nearest(offers: Sequence[Package], version: str) -> Package:
-    """The very release, or the newest of the nearest minor. Of two as near, the later one wins."""
+    """The very release, or the newest of the nearest minor.
+
+    Of two as near the earlier wins, since a commit of kubespray supports two minors before its own.
+    """
     major, minor = numbers(version)[:2]
 
     def distance(offer: Package) -> tuple[Any, ...]:
         own = numbers(offer.version)
-        gap = abs(own[1] - minor) if own[0] == major else 0
+        gap = (abs(own[1] - minor), own[1]) if own[0] == major else (0, 0)
         return abs(own[0] - major), gap, offer.version != version, [-part for part in own]
 
     return min(offers, key=distance)

@@ -10,6 +10,10 @@ from standins.linux import BIND, READ_ONLY, RECURSIVE, REMOUNT, SHARED, mount, u
 PRIVATE = Path("/run/respray")
 # Before Linux 5.12, any network namespace could set these for the whole machine.
 GLOBAL_LIMITS = [f"/proc/sys/net/netfilter/nf_conntrack_{name}" for name in ("max", "expect_max")]
+FORWARDING = {
+    "net/ipv4/ip_forward": "net/ipv4/conf/all/forwarding",
+    "net/ipv6/conf/all/forwarding": "net/ipv6/conf/default/forwarding",
+}
 SHIMS = Path(__file__).parent / "shims"
 
 
@@ -48,6 +52,11 @@ def own_sysctls() -> None:
     (copy / "net/bridge").mkdir(exist_ok=True)
     for table in ("iptables", "ip6tables", "arptables"):
         (copy / f"net/bridge/bridge-nf-call-{table}").write_text("1\n")
+    # The kernel passes a write to the first of each pair on to the second, which kubeadm reads.
+    for written, read in FORWARDING.items():
+        if (copy / written).exists():
+            (copy / read).unlink()
+            os.link(copy / written, copy / read)
     mount("/proc/sys/kernel/random", copy / "kernel/random")
     mount(copy, "/proc/sys", flags=BIND | RECURSIVE)
 

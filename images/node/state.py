@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 RAN = Path("/var/lib/respray/ran")
+JOINED = (Path("/var/lib/kubelet/kubeadm-flags.env"), Path("/etc/kubernetes/kubelet.conf"))
 # A unit that has restarted by itself counts as down until it has run for so many seconds.
 RECOVERY = 30
 PROPERTIES = "Id,SubState,NRestarts,ExecMainStartTimestampMonotonic"
@@ -31,6 +32,9 @@ def output(*command: str) -> str:
 
 
 def is_down(unit: dict[str, str]) -> bool:
+    # A kubelet is meant to keep failing until kubeadm has started it.
+    if unit["Id"] == "kubelet.service" and not any(map(Path.exists, JOINED)):
+        return False
     running = time.monotonic() - int(unit["ExecMainStartTimestampMonotonic"]) / 1e6
     looping = unit["SubState"] == "running" and unit["NRestarts"] != "0" and running < RECOVERY
     return looping or unit["SubState"].startswith(("failed", "auto-restart", "start"))
