@@ -11,6 +11,8 @@ pub(crate) mod signals;
 mod upkeep;
 
 use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{CommandFactory, Parser};
 use tokio_util::sync::CancellationToken;
@@ -27,11 +29,14 @@ struct Context {
     kubespray: Option<String>,
     meter: Meter,
     interrupt: CancellationToken,
+    /// Set once the command may have labs, which take time to remove.
+    has_labs: Arc<AtomicBool>,
 }
 
 impl Context {
     /// `default` is the repository unless the user names one.
     async fn runner(&self, default: &str) -> Result<Runner> {
+        self.has_labs.store(true, Ordering::Relaxed);
         let cache = Cache::from_env()?;
         let progress = self.meter.line("kubespray");
         let repository = self
@@ -75,11 +80,17 @@ pub fn main() -> ExitCode {
 fn execute(cli: Cli) -> Result<u8> {
     let runtime = tokio::runtime::Runtime::new().machine("start threads")?;
     let status = runtime.block_on(async {
+        let signalled = signals::interrupt();
         let context = Context {
             kubespray: cli.kubespray,
             meter: Meter::default(),
-            interrupt: signals::interrupt(),
+            // A command also cancels this itself, to end its other trials after an error.
+            interrupt: signalled.child_token(),
+            has_labs: Arc::default(),
         };
+        let probing = matches!(cli.command, Command::Probe(_));
+        let status = if probing { exit::PROBE_ABORT } else { exit::INTERRUPTED };
+        tokio::spawn(signals::enforce(signalled, context.has_labs.clone(), status));
         match cli.command {
             Command::Run(args) => run::run(&context, args).await,
             Command::Bisect(args) => bisect::bisect(&context, args).await,
@@ -98,7 +109,9 @@ fn execute(cli: Cli) -> Result<u8> {
             Command::Report(args) => filing::report(&context, args),
             Command::Check { scenarios } => upkeep::check(&context, &scenarios),
             Command::List { markdown } => upkeep::list(&context, markdown),
-            Command::Shell { host, command } => upkeep::shell(&host, &command).await,
+            Command::Shell { host, command } => {
+                context.unless_interrupted(upkeep::shell(&host, &command)).await
+            }
             Command::Clean { all } => upkeep::clean(&context, all).await,
             Command::Schema => {
                 context.meter.out(crate::scenario::schema().trim_end());

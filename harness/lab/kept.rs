@@ -41,7 +41,7 @@ impl Engine {
             docker.args(["--user", CONTROLLER_USER, "--workdir", controller::INVENTORY]);
         }
         docker.arg(id).args(command).args(command.is_empty().then_some("bash"));
-        let status = docker.status().await.machine("run the docker command")?;
+        let status = docker.kill_on_drop(true).status().await.machine("run the docker command")?;
         Ok(status.code().and_then(|code| code.try_into().ok()).unwrap_or(1))
     }
 }
