@@ -3,7 +3,8 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 use respray::scenario::Scenario;
 use rstest::{fixture, rstest};
@@ -236,4 +237,81 @@ fn a_bundle_that_cannot_be_trusted_is_refused(
         status == 2 && said.contains(saying) && !folder.path().join("marker").exists(),
         "{said}"
     );
+}
+
+#[rstest]
+fn new_removes_what_only_the_inventorys_folder_shows_to_be_secret(folder: TempDir) {
+    let log = "TASK [Go] ***\nfatal: [a]: FAILED! => {\"msg\": \"no Inline-5e6f7a or Creds4Kubeadm77 or Vaultpw-Zq81x or horse\"}";
+    std::fs::write(folder.path().join("log"), log).unwrap();
+    let site = std::path::absolute("tests/fixtures/vaulted/site").unwrap();
+    let command = "cluster.yml -b -e db_pass=horse --vault-password-file site/unlock";
+    let mut new = respray(folder.path(), &["new", "--log", "log", "--command", command]);
+    let (status, scenario, said) = finish(new.arg("--inventory").arg(site));
+    assert!(status == 0 && said.contains("locked.yml is encrypted"), "{said}");
+    assert!(scenario.contains("or REDACTED or REDACTED or REDACTED"), "{scenario}");
+    assert!(
+        !regex::regex!("Inline|Creds4|Vaultpw|horse|ANSIBLE_VAULT").is_match(&scenario),
+        "{scenario}"
+    );
+}
+
+#[rstest]
+fn new_reads_pasted_variables_as_yaml(folder: TempDir) {
+    let pasted =
+        "[kube_node]\nw\nfirst: &pw Anchored-1\ndb_password: *pw\ntoken: !!str |+\n  Block-2x\n";
+    let (status, scenario, said) = from_text(folder.path(), format!("```\n{pasted}```\n"));
+    assert_eq!(status, 0, "{said}");
+    assert!(
+        scenario.contains("first: &pw REDACTED\n    token: !!str |+\n      REDACTED"),
+        "{scenario}"
+    );
+}
+
+fn lines(count: usize, line: fn(usize) -> String) -> String {
+    (0..count).map(line).collect()
+}
+
+#[rstest]
+#[case::ini(format!("[kube_node]\n{}", lines(20_000, |at| format!("w{at}\n"))), "1000 hosts")]
+#[case::yaml(format!("all:\n  hosts:\n{}", lines(20_000, |at| format!("    w{at}:\n"))), "1000 hosts")]
+#[case::dump(json!({"all": (0..20_000).map(|at| format!("w{at}")).collect::<Vec<_>>()}).to_string(), "1000 hosts")]
+#[case::range("[kube_node]\nw[1:20000]\n".into(), "1000 hosts")]
+#[case::variables(format!("[kube_node]\nw\nlong: {}\n", "x".repeat(1 << 20)), "1 MiB")]
+#[case::commands(lines(200, |_| "ansible-playbook scale.yml\n".into()), "100 commands")]
+fn a_report_past_a_limit_is_refused(folder: TempDir, #[case] text: String, #[case] limit: &str) {
+    let heading = if limit.ends_with("commands") {
+        "Command used to invoke ansible"
+    } else {
+        "Full inventory with variables"
+    };
+    let (status, scenario, said) =
+        from_text(folder.path(), format!("### {heading}\n```\n{text}\n```\n"));
+    assert!(
+        status == 2 && scenario.is_empty() && said.contains(&format!("more than {limit}")),
+        "{said}"
+    );
+}
+
+#[rstest]
+fn a_command_that_is_blocked_stops_at_a_signal(
+    folder: TempDir,
+    #[values("INT", "TERM", "HUP")] signal: &str,
+    #[values(("new --issue pipe -o s.yml", 130), ("check pipe", 130), ("run pipe", 130), ("probe pipe", 128))]
+    command: (&str, i32),
+) {
+    let pipe = folder.path().join("pipe");
+    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let args: Vec<_> = command.0.split(' ').collect();
+    let mut child = respray(folder.path(), &args).stderr(Stdio::null()).spawn().unwrap();
+    // This returns once respray has opened the pipe, where it then waits for input.
+    let _writer = std::fs::File::create(&pipe).unwrap();
+    let sent = Instant::now();
+    let kill = format!("kill -{signal} {}", child.id());
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    while child.try_wait().unwrap().is_none() && sent.elapsed() < Duration::from_secs(10) {
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    child.kill().unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(command.1));
+    assert!(!folder.path().join("s.yml").exists());
 }

@@ -20,7 +20,11 @@ fn list(context: &Context, heading: &str, items: &[String]) {
 }
 
 /// Writes a file and those that go `beside` it, or none if any is there already.
-fn write_new(path: &Path, content: Vec<u8>, mut beside: Files) -> Result<()> {
+fn write_new(context: &Context, path: &Path, content: Vec<u8>, mut beside: Files) -> Result<()> {
+    // The process is about to end, and would leave some of the files.
+    if context.interrupt.is_cancelled() {
+        return Err(Error::Interrupted);
+    }
     beside.insert(path.file_name().unwrap_or_default().to_string_lossy().into_owned(), content);
     write::files(path.parent().unwrap_or(Path::new("")), &beside)
 }
@@ -45,12 +49,12 @@ pub(super) fn new(context: &Context, args: args::New) -> Result<u8> {
         }
     };
     report.reference = args.reference;
-    let draft = report.draft(args.keep_names);
+    let draft = report.try_draft(args.keep_names)?;
     let text = format!("{}\n", draft.text.trim());
 
     let checked = Scenario::parse_with("the new scenario", &text, &draft.files);
     match &args.output {
-        Some(path) => write_new(path, text.into_bytes(), draft.files)?,
+        Some(path) => write_new(context, path, text.into_bytes(), draft.files)?,
         None if draft.files.is_empty() => context.meter.out(text.trim_end()),
         None => {
             return Err(Error::Usage(
@@ -80,6 +84,8 @@ pub(super) fn report(context: &Context, args: args::Report) -> Result<u8> {
     }) {
         all = answer.proof.iter().map(|record| Saved::open(&record.dir)).collect::<Result<_>>()?;
     }
+    // The folder may have been moved, and a summary finds a record's secrets through it.
+    all.iter_mut().for_each(|saved| saved.record.dir.clone_from(&saved.folder));
     let Some(subject) = all.iter().find(|saved| saved.record.failure.is_some()).or(all.first())
     else {
         return Err(Error::Usage(format!(
@@ -90,7 +96,7 @@ pub(super) fn report(context: &Context, args: args::Report) -> Result<u8> {
     let replaced = match &args.bundle {
         Some(path) => {
             let (archive, replaced) = bundle::pack(subject)?;
-            write_new(path, archive, Files::new())?;
+            write_new(context, path, archive, Files::new())?;
             context.meter.err(&format!("bundled {} in {}", subject.record.name(), path.display()));
             replaced
         }

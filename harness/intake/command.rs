@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::text::regex;
+use regex::regex;
 
 /// Flags that name the reporter's own files.
 const LOCAL: [&str; 8] = [
@@ -68,12 +68,12 @@ pub(super) struct Command {
 
 /// Every `ansible-playbook` command in the text.
 pub(super) fn find(text: &str) -> Vec<Command> {
-    let joined = regex(r"\\[ \t]*\n")
+    let joined = regex!(r"\\[ \t]*\n")
         .replace_all(text, " ")
         .replace(['“', '”'], "\"")
         .replace(['‘', '’'], "'");
-    let line = regex(r"ansible-playbook[ \t]+([^`\n]+)");
-    let is_playbook = regex(r"^[^@=]*\.ya?ml$|^kubernetes_sigs\.kubespray\.");
+    let line = regex!(r"ansible-playbook[ \t]+([^`\n]+)");
+    let is_playbook = regex!(r"^[^@=]*\.ya?ml$|^kubernetes_sigs\.kubespray\.");
     let parse = |rest: &str| {
         let words = shlex::split(rest)
             .unwrap_or_else(|| rest.split_whitespace().map(str::to_owned).collect());
@@ -127,7 +127,7 @@ impl Command {
             self.gaps
                 .push(format!("the command has `{flag} @FILE`, and the report lacks that file"));
         } else if !LOCAL.contains(&flag)
-            && !regex("^(-v+|--verbose|--ask-vault-pass(word)?)$").is_match(flag)
+            && !regex!("^(-v+|--verbose|--ask-vault-pass(word)?)$").is_match(flag)
         {
             self.flags.push((flag.to_owned(), value));
         }
@@ -143,7 +143,7 @@ impl Command {
     }
 
     pub fn is_root(&self) -> bool {
-        let short_flags = regex("^-[a-zA-Z]*b[a-zA-Z]*$");
+        let short_flags = regex!("^-[a-zA-Z]*b[a-zA-Z]*$");
         self.flags.iter().any(|(flag, value)| {
             flag == "--become"
                 || short_flags.is_match(flag)
@@ -154,13 +154,13 @@ impl Command {
     /// The command that builds the cluster for this one.
     pub fn builder(&self) -> Self {
         let flags = self.flags.iter().filter(|(flag, _)| {
-            LOGIN.contains(&flag.as_str()) || regex("^-[bKkv]+$").is_match(flag)
+            LOGIN.contains(&flag.as_str()) || regex!("^-[bKkv]+$").is_match(flag)
         });
         Self { playbook: "cluster.yml", flags: flags.cloned().collect(), ..Self::default() }
     }
 
     pub fn line(&self) -> String {
-        let plain = regex(r"^[\w.,:=/@+-]+$");
+        let plain = regex!(r"^[\w.,:=/@+-]+$");
         let quoted = |word: &str| {
             if plain.is_match(word) {
                 word.to_owned()

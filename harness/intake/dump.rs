@@ -1,12 +1,8 @@
 //! An inventory from the JSON that Ansible prints for `hostvars` or `groups`.
 
+use regex::regex;
 use serde_json::{Map, Value, json};
 
-use crate::text::regex;
-
-/// Ansible sets these itself. So it does most that start with `ansible_`.
-const MAGIC: &str = "^(groups|group_names|inventory_.*|playbook_dir|omit|environment|module_setup|gather_subset|discovered_.*|_.*|ansible_.*)$";
-const CONNECTION: &str = "^ansible_(ssh_)?(host|user|port|pass|password|become.*)$";
 const ADDRESSES: [&str; 4] = ["ansible_host", "ansible_ssh_host", "ip", "access_ip"];
 
 #[derive(Default)]
@@ -34,14 +30,18 @@ impl Dump {
 pub(super) fn as_yaml(text: &str, gaps: &mut Vec<String>) -> Option<String> {
     let mut dump = Dump::default();
     // The last two also find what is whole within a dump that was cut off.
-    for start in regex(r#"(?m)(?:^\s*|=> *|"groups": *)\{"#).find_iter(text) {
+    for start in regex!(r#"(?m)(?:^\s*|=> *|"groups": *)\{"#).find_iter(text) {
         if let Some(Ok(value)) =
             serde_json::Deserializer::from_str(&text[start.end() - 1..]).into_iter::<Value>().next()
         {
             dump.search(&value);
         }
     }
-    let (magic, connection) = (regex(MAGIC), regex(CONNECTION));
+    // Ansible sets these itself. So it does most that start with `ansible_`.
+    let magic = regex!(
+        "^(groups|group_names|inventory_.*|playbook_dir|omit|environment|module_setup|gather_subset|discovered_.*|_.*|ansible_.*)$"
+    );
+    let connection = regex!("^ansible_(ssh_)?(host|user|port|pass|password|become.*)$");
     let own = |variables: &Value| -> Map<String, Value> {
         let all = variables.as_object().into_iter().flatten();
         all.filter(|(name, _)| !magic.is_match(name) || connection.is_match(name))

@@ -1,10 +1,10 @@
 //! A report's text from its address on GitHub. Nothing is ever posted.
 
+use regex::regex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Context, Error, Result};
-use crate::text::regex;
 
 const MAX_PAGES: usize = 20;
 
@@ -23,7 +23,7 @@ pub(crate) struct Issue {
 /// `GITHUB_API_URL` names another server, and `GITHUB_TOKEN` raises the rate limit.
 pub(crate) fn fetch(url: &str) -> Result<Issue> {
     let Some(found) =
-        regex(r"^https://(?:www\.)?github\.com/([\w.-]+/[\w.-]+)/(?:issues|pull)/(\d+)")
+        regex!(r"^https://(?:www\.)?github\.com/([\w.-]+/[\w.-]+)/(?:issues|pull)/(\d+)")
             .captures(url)
     else {
         return Err(Error::Usage(format!(
@@ -56,7 +56,7 @@ fn get<T: DeserializeOwned>(address: &str, issue: &str) -> Result<(T, Option<Str
     let header =
         |name| reply.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
     let limited = header("x-ratelimit-remaining") == "0" || !header("retry-after").is_empty();
-    let next = regex(r#"<([^>]+)>; *rel="next""#)
+    let next = regex!(r#"<([^>]+)>; *rel="next""#)
         .captures(header("link"))
         .map(|found| found[1].to_owned());
     match reply.status().as_u16() {

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use indexmap::{IndexMap, IndexSet};
-use regex::Captures;
+use regex::{Captures, Regex, regex};
 use serde_json::Value;
 
-use super::dump;
+use super::{dump, limits};
 use crate::text::regex;
 
 #[derive(Debug, Default)]
@@ -24,8 +24,8 @@ impl Pasted {
     /// Adds what the block has: hosts, if there are none yet, and variables.
     pub fn add(&mut self, block: &str) {
         let block = dump::as_yaml(block, &mut self.gaps).unwrap_or_else(|| dedent(block));
-        let is_ini = regex(r"(?m)^\[[\w-]+(:vars|:children)?\]\s*$").is_match(&block);
-        let (key, wanted) = (regex(r"^([\w-]+):(\s|$)"), self.hosts.is_empty());
+        let is_ini = regex!(r"(?m)^\[[\w-]+(:vars|:children)?\]\s*$").is_match(&block);
+        let (key, wanted) = (regex!(r"^([\w-]+):(\s|$)"), self.hosts.is_empty());
         let (mut lines, mut ini) = (block.lines().peekable(), Vec::new());
         while let Some(line) = lines.next() {
             let Some(name) = key.captures(line) else {
@@ -38,7 +38,7 @@ impl Pasted {
             }) {
                 chunk += &format!("{more}\n");
             }
-            let Ok(value) = serde_yaml::from_str::<serde_yaml::Value>(&chunk) else {
+            let Some(value) = limits::parse_yaml::<serde_yaml::Value>(&chunk) else {
                 self.gaps.push(format!(
                     "`{}` in the report is not valid YAML, and is left out",
                     &name[1]
@@ -72,14 +72,18 @@ impl Pasted {
 
     pub fn set(&mut self, group: &str, name: &str, yaml: &str) {
         // The comments after a value are mostly the sample's, about the next one.
-        let own = regex(r"(\n(#.*)?)+$").replace(yaml, "");
+        let own = regex!(r"(\n(#.*)?)+$").replace(yaml, "");
         self.vars.entry(group.to_owned()).or_default().insert(name.to_owned(), own.into_owned());
     }
 
-    pub fn mentions(&self, pattern: &str) -> bool {
-        let pattern = regex(pattern);
+    pub fn mentions(&self, pattern: &Regex) -> bool {
         pattern.is_match(&self.text)
             || self.vars.values().flat_map(IndexMap::values).any(|yaml| pattern.is_match(yaml))
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.text.len()
+            + self.vars.values().flat_map(IndexMap::values).map(String::len).sum::<usize>()
     }
 
     pub fn workers(&self) -> Vec<&String> {
@@ -106,11 +110,14 @@ impl Pasted {
     }
 
     fn add_ini(&mut self, lines: &[&str]) {
-        let section = regex(r"^\[([\w-]+)(:\w+)?\]");
-        let host = regex(r"^(\w[\w.\[\]:-]*)((?:\s+\w+=.*|\s+#.*)?)$");
-        let (file, range) = (regex(r"\.(ini|ya?ml):?$"), regex(r"\[(\d+):(\d+)\]"));
+        let section = regex!(r"^\[([\w-]+)(:\w+)?\]");
+        let host = regex!(r"^(\w[\w.\[\]:-]*)((?:\s+\w+=.*|\s+#.*)?)$");
+        let (file, range) = (regex!(r"\.(ini|ya?ml):?$"), regex!(r"\[(\d+):(\d+)\]"));
         let (mut group, mut lists_hosts) = ("ungrouped".to_owned(), true);
         for line in lines.iter().map(|line| line.trim()) {
+            if self.hosts.len() > limits::MAX_HOSTS {
+                return;
+            }
             if let Some(found) = section.captures(line) {
                 (group, lists_hosts) = (found[1].to_owned(), found.get(2).is_none());
                 self.groups.entry(group.clone()).or_default();
@@ -138,7 +145,7 @@ impl Pasted {
                     self.text += &format!("{name}{}\n", &found[2]);
                     self.add_host(&group, name);
                 }
-            } else if !lists_hosts && regex(r"^[\w-]+\s*(=.*)?$").is_match(line) {
+            } else if !lists_hosts && regex!(r"^[\w-]+\s*(=.*)?$").is_match(line) {
                 self.text += &format!("{line}\n");
             }
         }

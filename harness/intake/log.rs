@@ -1,8 +1,8 @@
 //! The last failure that counted, from Ansible's output as people paste it.
 
+use indexmap::IndexMap;
+use regex::regex;
 use serde_json::Value;
-
-use crate::text::regex;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(super) struct Logged {
@@ -13,17 +13,17 @@ pub(super) struct Logged {
     pub with_others: bool,
 }
 
-/// What `log_path`, a CI system or a quoting reply puts before each line.
-const PREFIX: &str = r"^(?:> |\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.,]*Z?\]?(?: p=\d+ u=\S+(?: n=\S+)?(?: [A-Z]+)? ?\|)? ?|\[?\d\d:\d\d:\d\d[\d.]*\]? )+";
-
 pub(super) fn last_failure(log: &str) -> Option<Logged> {
-    let prefix = regex(PREFIX);
-    let header = regex(r"^\s*(?:TASK|RUNNING HANDLER) \[(.*)\][\s*]*$");
-    let failure = regex(
-        r"^\s*`?(?:fatal|failed): \[([^\] ]+)(?: -> .*?)?\](?:: \w+!| ?\((?:item|\w+)=.*?\))?\s*=>(.*)$",
+    // `log_path`, a CI system or a quoting reply puts this before each line.
+    let prefix = regex!(
+        r"^(?:> |\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.,]*Z?\]?(?: p=\d+ u=\S+(?: n=\S+)?(?: [A-Z]+)? ?\|)? ?|\[?\d\d:\d\d:\d\d[\d.]*\]? )+"
     );
-    let boundary = regex(
-        r"^\s*(?:(?:TASK|PLAY|RUNNING HANDLER|NO MORE HOSTS)\b|(?:ok|changed|skipping|fatal|failed|included): |\.\.\.ignoring|```|\w+day \d+ )",
+    let header = regex!(r"^\s*(?:TASK|RUNNING HANDLER) \[(.*)\][\s*]*$");
+    let failure = regex!(
+        r"^\s*`?(?:fatal|failed): \[([^\] ]+)(?: -> .*?)?\](?:: \w+!| ?\((?:item|\w+)=.*?\))?\s*=>(.*)$"
+    );
+    let boundary = regex!(
+        r"^\s*(?:(?:TASK|PLAY|RUNNING HANDLER|NO MORE HOSTS)\b|(?:ok|changed|skipping|fatal|failed|included): |\.\.\.ignoring|```|\w+day \d+ )"
     );
     let lines: Vec<_> = log.lines().map(|line| prefix.replace(line, "")).collect();
     let body = |from: usize| {
@@ -35,8 +35,9 @@ pub(super) fn last_failure(log: &str) -> Option<Logged> {
             .join("\n")
     };
 
-    let (mut task, mut earlier, mut own) = (None, None, Vec::<Logged>::new());
-    let mut last_host = None;
+    // Each host's last failure in the current task, with the number of its line.
+    let mut own = IndexMap::<Option<String>, (usize, Logged)>::new();
+    let (mut task, mut earlier, mut last_host) = (None, None, None);
     for (at, line) in lines.iter().enumerate() {
         if let Some(found) = header.captures(line) {
             task = Some(found[1].trim_start_matches("kubernetes_sigs.kubespray.").to_owned());
@@ -45,30 +46,27 @@ pub(super) fn last_failure(log: &str) -> Option<Logged> {
             let message = message_of(&format!("{}\n{}", &found[2], body(at + 1)));
             last_host = Some(found[1].to_owned());
             // A loop's last line says only that an item failed.
-            if !(message.starts_with("One or more items failed")
-                && own.iter().any(|one| one.host == last_host))
-            {
-                own.push(Logged {
-                    task: task.clone(),
-                    host: last_host.clone(),
-                    message,
-                    with_others: false,
-                });
+            if !(message.starts_with("One or more items failed") && own.contains_key(&last_host)) {
+                let (task, host) = (task.clone(), last_host.clone());
+                own.insert(host.clone(), (at, Logged { task, host, message, with_others: false }));
             }
         } else if line.trim() == "...ignoring" {
             // The items of several hosts come first, and then one such line for each host.
-            let host = last_host.take().or_else(|| own.last()?.host.clone());
-            own.retain(|one| one.host != host);
+            match last_host.take() {
+                Some(host) => own.swap_remove(&Some(host)),
+                None => own.pop().map(|(_, failure)| failure),
+            };
         } else if let Some(error) = line.trim_start().strip_prefix("ERROR! ") {
-            own.push(Logged { message: error.to_owned(), ..Logged::default() });
+            own.insert(None, (at, Logged { message: error.to_owned(), ..Logged::default() }));
         }
     }
     last_of(own).or(earlier)
 }
 
-fn last_of(mut failures: Vec<Logged>) -> Option<Logged> {
-    let last = failures.pop()?;
-    Some(Logged { with_others: failures.iter().any(|other| other.host != last.host), ..last })
+fn last_of(failures: IndexMap<Option<String>, (usize, Logged)>) -> Option<Logged> {
+    let with_others = failures.len() > 1;
+    let (_, last) = failures.into_values().max_by_key(|(at, _)| *at)?;
+    Some(Logged { with_others, ..last })
 }
 
 fn message_of(body: &str) -> String {
@@ -78,7 +76,7 @@ fn message_of(body: &str) -> String {
         // The YAML callback starts with `changed=false` or a dash, and indents the rest.
         let indented =
             body.lines().skip(1).take_while(|line| line.is_empty() || line.starts_with(' '));
-        serde_yaml::from_str::<Value>(&indented.collect::<Vec<_>>().join("\n")).ok()
+        super::limits::parse_yaml::<Value>(&indented.collect::<Vec<_>>().join("\n"))
     };
     if let Some(result) = json.filter(Value::is_object).or_else(yaml).filter(Value::is_object) {
         let texts = ["msg", "reason", "stderr", "module_stderr", "censored"]
@@ -92,7 +90,7 @@ fn message_of(body: &str) -> String {
             .to_owned();
     }
     // Cut off, or wrapped by a terminal.
-    let rest = regex(r#""?msg"?: +[|>]?-?\s*"?((?:[^"\\]|\\.)*)"#)
+    let rest = regex!(r#""?msg"?: +[|>]?-?\s*"?((?:[^"\\]|\\.)*)"#)
         .captures(body)
         .map_or(body, |found| found.get(1).map_or(body, |text| text.as_str()));
     rest.replace("\\n", "\n").replace("\\\"", "\"").trim().to_owned()

@@ -6,20 +6,24 @@ mod form;
 pub(crate) mod github;
 mod host_vars;
 mod inventory;
+mod limits;
 mod log;
 mod plan;
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use regex::regex;
+
 use crate::error::{Context, Result};
-use crate::privacy::{Names, Secrets};
+use crate::privacy::{Names, Secrets, is_vault, lists_hosts};
 use crate::report::markdown::{FILE_LINE, RUN_LINE};
-use crate::scenario::Files;
 use crate::scenario::inventory::Folder;
+use crate::scenario::{Files, Scenario};
 use crate::text::{self, regex};
 use form::{Form, Part};
 use inventory::Pasted;
+use plan::{Piece, Plan};
 
 /// The most text that a report or a log may have.
 pub(crate) const MAX_BYTES: u64 = 64 << 20;
@@ -32,6 +36,8 @@ pub struct Report {
     group_vars: Vec<(String, String)>,
     /// The same for one host.
     host_vars: Vec<(String, String)>,
+    /// All of the inventory's folder. Its secrets may be in the log.
+    files: Files,
     pub title: Option<String>,
     pub url: Option<String>,
     /// Wins over the version in the text.
@@ -67,7 +73,10 @@ impl Report {
                 .unwrap_or_default()
                 .trim_end_matches(".yml")
                 .trim_end_matches(".yaml");
-            if read.sources.contains(name) {
+            // A key or a password file has no ending either, and so passes for a list of hosts.
+            let is_inventory =
+                read.sources.len() == 1 || lists_hosts(name, &String::from_utf8_lossy(content));
+            if read.sources.contains(name) && is_inventory {
                 report.form.add(Part::Inventory, &text::decode(content, name)?);
             } else if name.starts_with("group_vars/") {
                 report.group_vars.push((owner.to_owned(), text::decode(content, name)?));
@@ -78,6 +87,7 @@ impl Report {
         let program = if command.contains("ansible-playbook") { "" } else { "ansible-playbook " };
         report.form.add(Part::Command, &format!("{program}{command}"));
         report.form.add(Part::Output, &text::printable(log));
+        report.files = read.files;
         Ok(report)
     }
 
@@ -97,7 +107,7 @@ impl Report {
         Some((scenario, files.flatten().map(|(name, text)| (name, text.into_bytes())).collect()))
     }
 
-    fn inventory(&self) -> Pasted {
+    fn inventory(&self) -> Result<Pasted> {
         let mut pasted = Pasted::default();
         form::blocks(self.form.get(Part::Inventory)).iter().for_each(|block| pasted.add(block));
         for part in [Part::Reproduce, Part::Prose] {
@@ -110,13 +120,14 @@ impl Report {
                 let mut other = Pasted::default();
                 other.add(block);
                 if pasted.hosts.is_empty() && !other.hosts.is_empty()
-                    || other.hosts.is_empty() && !other.mentions("(?m)^(apiVersion|msg):")
+                    || other.hosts.is_empty() && !other.mentions(regex!("(?m)^(apiVersion|msg):"))
                 {
                     pasted.add(block);
                 }
             }
         }
-        if pasted.hosts.is_empty() && regex(r"(?m)^\[kube[_-]").is_match(self.form.get(Part::Prose))
+        if pasted.hosts.is_empty()
+            && regex!(r"(?m)^\[kube[_-]").is_match(self.form.get(Part::Prose))
         {
             pasted.add(self.form.get(Part::Prose));
         }
@@ -126,43 +137,92 @@ impl Report {
             own.vars.values().flatten().for_each(|(name, yaml)| pasted.set(group, name, yaml));
         }
         self.host_vars.iter().for_each(|(host, text)| pasted.add_host_vars(host, text));
+        limits::hosts(pasted.hosts.iter().map(String::as_str))?;
+        for (name, _) in
+            self.files.iter().filter(|(_, content)| is_vault(&String::from_utf8_lossy(content)))
+        {
+            pasted.gaps.push(format!(
+                "{} is encrypted, so its variables are left out",
+                name.rsplit('/').next().unwrap_or(name)
+            ));
+        }
         pasted.unmask();
-        pasted
+        Ok(pasted)
     }
 
+    /// As `try_draft`. If that refuses, the text is empty and the one gap is the reason.
     pub fn draft(&self, keep_names: bool) -> Draft {
-        let mut secrets = Secrets::default();
-        secrets.learn(self.form.get(Part::Inventory));
-        secrets.learn(self.form.get(Part::Command));
+        self.try_draft(keep_names).unwrap_or_else(|error| Draft {
+            text: String::new(),
+            files: Files::new(),
+            gaps: vec![error.to_string()],
+            replaced: Vec::new(),
+        })
+    }
+
+    /// Refuses a report that is past a limit, or whose secrets cannot all be removed.
+    pub fn try_draft(&self, keep_names: bool) -> Result<Draft> {
+        let pasted = self.inventory()?;
+        let names_of = |pasted: &Pasted| {
+            let groups: BTreeSet<_> = pasted.groups.keys().map(String::as_str).collect();
+            Names::new(pasted.hosts.iter().map(String::as_str), &groups)
+        };
         let embedded = self.embedded().filter(|(_, files)| keep_names || files.is_empty());
-        let (parts, files, gaps, pasted) = match embedded {
-            Some((text, files)) => {
-                (vec![plan::Piece::Private(text)], files, Vec::new(), self.inventory())
-            }
-            None => {
-                let plan = plan::Plan::new(self);
-                (plan.pieces(), Files::new(), plan.gaps(), plan.inventory)
-            }
-        };
-        let groups: BTreeSet<_> = pasted.groups.keys().map(String::as_str).collect();
-        let mut names = Names::new(pasted.hosts.iter().map(String::as_str), &groups);
+        let (mut names, secrets, pieces, files, gaps);
+        if let Some((text, own)) = embedded {
+            limits::scenario(text.len())?;
+            let scenario = Scenario::parse_with("the report's scenario", &text, &own).ok();
+            let publish = |secrets: &mut Secrets| match &scenario {
+                Some(scenario) => secrets.publish(scenario, &[]),
+                None => (secrets.scenario(&text), Files::new()),
+            };
+            let mut found = Secrets::gather(|secrets| drop(publish(secrets)));
+            let (text, own) = publish(&mut found);
+            (names, secrets, gaps) = (names_of(&pasted), found, Vec::new());
+            (pieces, files) = (vec![Piece::Private(text)], own);
+        } else {
+            let plan = Plan::new(self, pasted)?;
+            limits::scenario(plan.inventory.bytes())?;
+            let clean = |secrets: &mut Secrets| -> Vec<_> {
+                let all = plan.pieces(secrets).into_iter();
+                all.map(|piece| match piece {
+                    Piece::Private(text) => Piece::Private(secrets.scenario(&text)),
+                    public => public,
+                })
+                .collect()
+            };
+            let mut found = Secrets::gather(|secrets| {
+                self.learn(secrets);
+                clean(secrets);
+            });
+            (pieces, files) = (clean(&mut found), Files::new());
+            (names, secrets, gaps) = (names_of(&plan.inventory), found, plan.gaps());
+        }
         let piece = |piece| match piece {
-            plan::Piece::Private(text) if !keep_names => names.replace(&secrets.replace(&text)),
-            plan::Piece::Private(text) => secrets.replace(&text),
-            plan::Piece::Public(text) => text,
+            Piece::Private(text) if !keep_names => names.replace(&text),
+            Piece::Private(text) | Piece::Public(text) => text,
         };
-        let text = parts.into_iter().map(piece).collect();
-        let files = files
-            .into_iter()
-            .map(|(name, content)| {
-                (name, secrets.replace(&String::from_utf8_lossy(&content)).into_bytes())
-            })
-            .collect();
-        Draft {
-            text,
-            files,
-            gaps,
-            replaced: secrets.replaced.into_iter().chain(names.replaced).collect(),
+        let text: String = pieces.into_iter().map(piece).collect();
+        secrets.check(&text)?;
+        for (name, content) in &files {
+            secrets.check(&format!("{name}\n{}", String::from_utf8_lossy(content)))?;
+        }
+        let replaced = secrets.replaced().into_iter().chain(names.replaced).collect();
+        Ok(Draft { text, files, gaps, replaced })
+    }
+
+    /// The error's text may show a secret from a part of the report that the scenario leaves out.
+    fn learn(&self, secrets: &mut Secrets) {
+        secrets.learn_files(&self.files, self.form.get(Part::Command));
+        secrets.command(self.form.get(Part::Command));
+        secrets.text(self.form.get(Part::Command));
+        let parts = [Part::Inventory, Part::Reproduce, Part::Prose];
+        let blocks = parts.into_iter().flat_map(|part| form::blocks(self.form.get(part)));
+        let is_no_log = |block: &String| {
+            block.len() <= limits::SCENARIO_BYTES && log::last_failure(block).is_none()
+        };
+        for block in blocks.filter(is_no_log) {
+            secrets.learn_pasted(&block);
         }
     }
 }

@@ -1,12 +1,16 @@
 //! The scenario for a report: what it says, and a small default for each thing that it lacks.
 
 use indexmap::IndexSet;
+use regex::regex;
 
 use super::Report;
 use super::command::{self, Command};
 use super::form::Part;
 use super::inventory::Pasted;
+use super::limits;
 use super::log::{self, Logged};
+use crate::error::Result;
+use crate::privacy::Secrets;
 use crate::scenario::Os;
 use crate::scenario::write::{errors_block, scalar};
 use crate::text::{self, regex};
@@ -40,26 +44,19 @@ pub(super) struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(report: &'a Report) -> Self {
+    pub fn new(report: &'a Report, inventory: Pasted) -> Result<Self> {
         let form = &report.form;
         let commands = form
             .places(Part::Command)
             .map(command::find)
             .find(|found| !found.is_empty())
             .unwrap_or_default();
+        limits::commands(commands.len())?;
         let failure = form.places(Part::Output).find_map(log::last_failure);
         let (os, setup, reference, gaps) = Default::default();
-        let mut plan = Self {
-            report,
-            inventory: report.inventory(),
-            commands,
-            failure,
-            os,
-            setup,
-            reference,
-            gaps,
-        };
+        let mut plan = Self { report, inventory, commands, failure, os, setup, reference, gaps };
         plan.fill_commands();
+        limits::hosts(plan.tested().limit().into_iter())?;
         plan.fill_inventory();
         plan.fill_setup();
         plan.fill_os();
@@ -74,7 +71,7 @@ impl<'a> Plan<'a> {
             }
             Some(_) => {}
         }
-        plan
+        Ok(plan)
     }
 
     fn lacks(&mut self, key: Key, what: impl Into<String>) {
@@ -87,7 +84,7 @@ impl<'a> Plan<'a> {
 
     fn fill_commands(&mut self) {
         if self.commands.is_empty() {
-            let named = regex(r"(scale|upgrade.cluster|remove.node|reset|cluster)\.yml");
+            let named = regex!(r"(scale|upgrade.cluster|remove.node|reset|cluster)\.yml");
             let playbook = self
                 .report
                 .form
@@ -97,8 +94,9 @@ impl<'a> Plan<'a> {
             self.commands = command::find(&format!("ansible-playbook {playbook} --become"));
             self.lacks(Key::Steps, "the report has no command; this one stands in");
         }
-        let root_by_variable =
-            self.inventory.mentions(r#"ansible_become\b|ansible_(ssh_)?user(=|: *)["']?root"#);
+        let root_by_variable = self
+            .inventory
+            .mentions(regex!(r#"ansible_become\b|ansible_(ssh_)?user(=|: *)["']?root"#));
         for command in &mut self.commands {
             if !command.is_root() && !root_by_variable {
                 command.flags.push(("--become".into(), None));
@@ -118,15 +116,15 @@ impl<'a> Plan<'a> {
         if self.inventory.hosts.is_empty() {
             let failing = self.failure.iter().filter_map(|failure| failure.host.as_deref());
             let is_host = |name: &&str| {
-                regex(r"^[A-Za-z0-9][\w.-]*$").is_match(name)
-                    && !regex("^(kube.|etcd$|k8s.cluster|all$|localhost$)").is_match(name)
+                regex!(r"^[A-Za-z0-9][\w.-]*$").is_match(name)
+                    && !regex!("^(kube.|etcd$|k8s.cluster|all$|localhost$)").is_match(name)
             };
             let named: IndexSet<_> =
                 failing.chain(self.tested().limit()).filter(is_host).map(str::to_owned).collect();
             let (planes, workers): (Vec<_>, Vec<_>) = named
                 .iter()
                 .map(String::as_str)
-                .partition(|name| regex("master|control|cp").is_match(name));
+                .partition(|name| regex!("master|control|cp").is_match(name));
             let plane = if planes.is_empty() { "cp1".into() } else { planes.join("\n") };
             let workers = std::iter::once("worker1")
                 .chain(workers)
@@ -145,12 +143,16 @@ impl<'a> Plan<'a> {
             self.inventory.add(&format!("[all]\n{hosts}[kube_control_plane]\n{plane}\n[etcd]\n{first}\n[kube_node]\n{workers}\n{groups}"));
             self.lacks(Key::Inventory, "the report has no inventory; a small one stands in");
         }
+        if self.inventory.hosts.len() > limits::LAB_HOSTS {
+            let most = limits::LAB_HOSTS;
+            self.lacks(Key::Inventory, format!("a lab has at most {most} hosts; take some out"));
+        }
         let plugins = self.report.form.get(Part::Plugin).to_lowercase();
-        let plugin = regex(r"calico|cilium|flannel|weave|kube-ovn|kube-router|macvlan")
+        let plugin = regex!(r"calico|cilium|flannel|weave|kube-ovn|kube-router|macvlan")
             .find(&plugins)
             .map(|found| found.as_str());
         if let Some(plugin) = plugin.filter(|&plugin| {
-            plugin != "calico" && !self.inventory.mentions(r"kube_network_plugin\b")
+            plugin != "calico" && !self.inventory.mentions(regex!(r"kube_network_plugin\b"))
         }) {
             self.inventory.set(
                 "all",
@@ -158,7 +160,9 @@ impl<'a> Plan<'a> {
                 &format!("kube_network_plugin: {plugin}"),
             );
         }
-        if plugins.contains("multus") && !self.inventory.mentions("kube_network_plugin_multus") {
+        if plugins.contains("multus")
+            && !self.inventory.mentions(regex!("kube_network_plugin_multus"))
+        {
             self.inventory.set(
                 "all",
                 "kube_network_plugin_multus",
@@ -201,7 +205,7 @@ impl<'a> Plan<'a> {
             );
         }
         let misses_a_fact =
-            regex(r"has no attribute 'ansible_(hostname|fqdn|default_ipv[46]|facts)'|not cached");
+            regex!(r"has no attribute 'ansible_(hostname|fqdn|default_ipv[46]|facts)'|not cached");
         if is_limited
             && self.failure.as_ref().is_some_and(|failure| misses_a_fact.is_match(&failure.message))
         {
@@ -226,7 +230,7 @@ impl<'a> Plan<'a> {
             return;
         }
         // Debian can be built with no registry, and each Ubuntu comes from a Debian.
-        if regex(r"buster|focal|bionic|debian\D{0,12}10|ubuntu\D{0,3}(18|20)").is_match(&text) {
+        if regex!(r"buster|focal|bionic|debian\D{0,12}10|ubuntu\D{0,3}(18|20)").is_match(&text) {
             self.os = Os::Debian11;
         }
         let theirs =
@@ -248,7 +252,7 @@ impl<'a> Plan<'a> {
         });
     }
 
-    pub fn pieces(&self) -> Vec<Piece> {
+    pub fn pieces(&self, secrets: &mut Secrets) -> Vec<Piece> {
         let comments = |key| {
             let own = self.gaps.iter().filter(|(at, _)| *at == key);
             Piece::Public(format!(
@@ -270,7 +274,7 @@ impl<'a> Plan<'a> {
         ];
 
         pieces.extend([comments(Key::Os), Piece::Public(format!("os: {}\n", self.os))]);
-        let in_log = regex(r"kubernetes_sigs[./]kubespray");
+        let in_log = regex!(r"kubernetes_sigs[./]kubespray");
         if self.tested().collection
             || self.report.form.places(Part::Output).any(|text| in_log.is_match(text))
         {
@@ -318,7 +322,10 @@ impl<'a> Plan<'a> {
                 .task
                 .as_deref()
                 .map(|task| task.split_once(" : ").map_or(task, |(_, name)| name));
-            let block = errors_block("reported", task, host, &failure.message);
+            // The signature is a part of the message, and a part of a secret would not be found.
+            let message = secrets.text(&failure.message);
+            let task = task.map(|task| secrets.text(task));
+            let block = errors_block("reported", task.as_deref(), host, &message);
             pieces.extend(block.split_inclusive('\n').map(|line| {
                 if line.starts_with("    task:") {
                     Piece::Public(line.into())

@@ -4,9 +4,7 @@ use std::collections::BTreeSet;
 use std::net::{Ipv4Addr, Ipv6Addr};
 
 use indexmap::IndexSet;
-use regex::Captures;
-
-use crate::text::regex;
+use regex::{Captures, regex};
 
 /// kubespray itself names these.
 const PUBLIC: &str = "cluster.local k8s.io x-k8s.io kubernetes.io docker.io docker.com quay.io gcr.io ghcr.io github.com \
@@ -50,7 +48,7 @@ impl Names {
     }
 
     pub fn replace(&mut self, text: &str) -> String {
-        let token = regex(r"(?i)\b[23][0-9a-f]{3}:[0-9a-f:]*:[0-9a-f]*|\w[\w-]*(\.\w[\w-]*)*");
+        let token = regex!(r"(?i)\b[23][0-9a-f]{3}:[0-9a-f:]*:[0-9a-f]*|\w[\w-]*(\.\w[\w-]*)*");
         let replace = |found: &Captures| {
             let old = &found[0];
             let new = self.address(old).unwrap_or_else(|| self.name(old));

@@ -1,225 +1,300 @@
-//! Passwords, tokens, private keys, vault blocks and credentials in URLs.
+//! The secrets that have been found, and their removal from any text.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::Range;
 
-use regex::{Captures, Regex};
+use indexmap::{IndexMap, IndexSet};
+use regex::regex;
+use serde_json::Value;
 
-use crate::text::regex;
+use super::made_up::{self, KEY, MARK, TOKEN};
+use super::search::{self, Search};
+use super::{patterns, splice, template, vault};
+use crate::error::{Error, Result};
+use crate::text;
 
-const MARK: &str = "REDACTED";
-/// kubeadm checks the form of these two, so their stand-ins have it.
-const TOKEN: &str = "abcdef.0123456789abcdef";
-const KEY: &str = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
-/// A shorter value would also match text that is no secret.
-const FOLLOWED_FROM: usize = 6;
-const NAME: &str = r"(?i:[\w.-]*(?:pass|passwd|password|passphrase|secret|token|credentials?|(?:private|secret|access|api|certificate|encryption|auth|client)[_-]?key(?:[_-](?:id|data))?))";
+/// Where a secret was found.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    /// A value that is secret by its name, its file or its shape.
+    Value,
+    /// A vault, which may hold settings too. A replay needs a value of the same form.
+    Vault,
+    /// A pattern in a log or a script, which also matches ordinary words.
+    Prose,
+    /// A comment or a file that the run did not read. A sample's `password: password` is one.
+    Unused,
+}
 
-/// Each pattern's group `secret` is replaced.
-static SHAPES: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
-    let shapes = [
-        (
-            "a private key",
-            r"(?P<secret>-----BEGIN [A-Z ]*PRIVATE KEY-----(?:[\s\S]*?-----END [A-Z ]*PRIVATE KEY-----|[\s\w+/=\\]*[\w+/=]))",
-        ),
-        ("a private key", r"(?P<secret>LS0tLS1CRUdJTiB(?:SU0Eg|QUklW|FQyBQ|PUEVO)[\w+/=]+)"),
-        (
-            "a vault block",
-            r#"(?P<secret>(?:!vault \|-?\s*)?\$ANSIBLE_VAULT;[\w.;]+(?:(?:\s|\\n)+(?:[3-6][0-9a-f])+\b)+)"#,
-        ),
-        ("credentials in a URL", r#"\w://(?P<secret>[^\s/@:'"{}]+(?::[^\s/'"{}]*)?)@"#),
-        ("a bootstrap token", r"\b(?P<secret>[a-z0-9]{6}\.[a-z0-9]{16})\b"),
-        ("a token", r"\b(?:Bearer|Basic) (?P<secret>[\w.+/=-]{16,})"),
-        (
-            "a token",
-            r"\b(?P<secret>eyJ[\w-]{8,}\.[\w-]+\.[\w-]+|gh[pousr]_\w{30,}|github_pat_\w+|glpat-[\w-]{20,}|AKIA[0-9A-Z]{16})",
-        ),
-        (
-            "a flag's secret",
-            r#"--(?:password|token|certificate-key) +(?P<secret>[^\s'"\\-][^\s'"\\]*)"#,
-        ),
-    ];
-    shapes.into_iter().map(|(kind, pattern)| (kind, regex(pattern))).collect()
-});
-static SETTING: LazyLock<Regex> = LazyLock::new(|| {
-    let quoted = r#"\\"(?P<escaped>[^\n]*?)\\"|"(?P<double>(?:[^"\\\n]|\\.)*)"|'(?P<single>(?:[^'\n]|'')*)'"#;
-    regex(&format!(
-        r#"\b(?P<name>{NAME})\\?["']?(?::|[ \t]*=)[ \t]*(?:{quoted}|(?P<bare>[^\s'"\\]+))"#
-    ))
-});
-static YAML_LINE: LazyLock<Regex> = LazyLock::new(|| {
-    regex(&format!(
-        r#"^(?P<indent>\s*)(?:- )?(?P<name>{NAME}): +(?P<value>[^\s"'#].*?)(?: +#.*)?\s*$"#
-    ))
-});
+struct Secret {
+    what: String,
+    origin: Origin,
+    /// It is also removed where nothing marks it as a secret.
+    followed: bool,
+    stand_in: String,
+}
+
+/// Which of the common secrets, such as `admin` or `1234`, go from a text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Common {
+    All,
+    /// A variable may have the same value by chance, as when a user's password is their name.
+    InLongerValues,
+    /// The text is a name that something else refers to.
+    None,
+}
 
 #[derive(Default)]
 pub(crate) struct Secrets {
-    /// What has been replaced, without the values.
-    pub replaced: BTreeSet<String>,
-    known: BTreeMap<String, &'static str>,
+    known: IndexMap<String, Secret>,
+    /// Absent while secrets are being gathered.
+    search: Option<Search>,
+    stand_ins: HashSet<String>,
+    /// The variables, and the anchors as `*name`, that a secret takes its value from.
+    pub(super) sources: HashSet<String>,
+    /// The arguments of the lookups that a secret takes its value from.
+    pub(super) lookups: BTreeSet<String>,
+    pub(super) vault_passwords: IndexSet<Vec<u8>>,
+    opened: HashMap<String, Option<String>>,
+    /// A vault's password was used in the run and is not at hand.
+    pub(super) missing_password: Option<String>,
+    pub(super) left_out: BTreeSet<String>,
 }
 
-/// A switch, a reference or a path says where a secret is, and is none.
-fn is_secret(value: &str) -> bool {
-    let word = value.trim_end_matches([',', '}']).to_lowercase();
-    let harmless = [
-        "", "true", "false", "yes", "no", "null", "~", "none", "[]", "|", ">", "|-", ">-", "!vault",
-    ];
-    !harmless.contains(&word.as_str())
-        && !value.starts_with(['/', '{', '['])
-        && !value.contains("{{")
-        && ![MARK, TOKEN, KEY].iter().any(|mark| value.starts_with(mark))
+/// A switch, an empty value or a stand-in holds no secret.
+fn is_placeholder(value: &str) -> bool {
+    regex!(r"^(?i:true|false|yes|no|on|off|null|none|basic|bearer|\[\]|\{\}|~|[[:punct:]]?|\*+)$")
+        .is_match(value)
+        || [TOKEN, KEY].contains(&value)
+        || value.replace(MARK, "").is_empty()
+        || value == "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"
 }
 
 impl Secrets {
-    /// Knows the secrets in a scenario and its files.
-    pub fn of(scenario: &crate::scenario::Scenario) -> Self {
+    /// Learns the secrets in all that `read` passes through them. Only then can they be removed.
+    pub fn gather(read: impl Fn(&mut Self)) -> Self {
         let mut secrets = Self::default();
-        secrets.learn(&scenario.text);
-        scenario
-            .files
-            .values()
-            .for_each(|content| secrets.learn(&String::from_utf8_lossy(content)));
-        secrets
-    }
-
-    /// Remembers the secrets of a text, so that they are also found where no name marks them.
-    pub fn learn(&mut self, text: &str) {
-        self.replace_marked(text);
-    }
-
-    pub fn replace(&mut self, text: &str) -> String {
-        let mut text = self.replace_marked(text);
-        let mut known: Vec<_> = self.known.iter().collect();
-        known.sort_by_key(|(secret, _)| std::cmp::Reverse(secret.len()));
-        for (secret, mark) in known {
-            // A password such as `ansible` must not change the names that have it as a part.
-            let is_word = |c: char| c.is_alphanumeric() || c == '_';
-            let mut rest = text.as_str();
-            let mut out = String::new();
-            while let Some((before, after)) = rest.split_once(secret.as_str()) {
-                out += before;
-                out += if out.ends_with(is_word) || after.starts_with(is_word) {
-                    secret
-                } else {
-                    mark
-                };
-                rest = after;
-            }
-            text = out + rest;
-        }
-        text
-    }
-
-    fn hide(&mut self, what: &str, secret: &str) -> &'static str {
-        let mark = match secret.len() {
-            23 if secret.as_bytes()[6] == b'.' => TOKEN,
-            64 if secret.chars().all(|c| c.is_ascii_hexdigit()) => KEY,
-            _ => MARK,
-        };
-        self.replaced.insert(what.to_owned());
-        // A plain word may be a user's or a host's name too.
-        for part in [secret, secret.rsplit(':').next().unwrap_or_default()] {
-            if part.len() >= FOLLOWED_FROM
-                && !part.chars().all(|c| c.is_ascii_lowercase())
-                && self.known.len() < 1000
-            {
-                self.known.insert(part.to_owned(), mark);
+        let clues = |secrets: &Self| secrets.sources.len() + secrets.lookups.len();
+        loop {
+            let before = clues(&secrets);
+            read(&mut secrets);
+            // A secret may come from a variable or a file that had been passed by then.
+            if clues(&secrets) == before {
+                break;
             }
         }
-        mark
+        let followed = secrets.known.iter().enumerate().filter(|(_, (_, secret))| secret.followed);
+        let search = Search::new(followed.map(|(number, (value, _))| (number, value.as_str())));
+        for (number, (value, secret)) in secrets.known.iter_mut().enumerate() {
+            let marked = (secret.origin != Origin::Vault).then(|| made_up::marked(value, number));
+            let shaped = (0..20).map(|turn| made_up::same_shape(value, number + turn * 1009));
+            let is_free = |new: &String| new != value && search.find(new).is_empty();
+            secret.stand_in = marked.into_iter().chain(shaped).find(is_free).unwrap_or(MARK.into());
+            secrets.stand_ins.insert(secret.stand_in.clone());
+        }
+        Self { search: Some(search), ..secrets }
     }
 
-    fn within(&mut self, found: &Captures, what: &str, groups: &[&str]) -> String {
-        let (whole, secret) = (
-            found.get_match(),
-            groups.iter().find_map(|group| found.name(group)).expect("one group takes part"),
-        );
-        let text = whole.as_str();
-        let value = if secret.as_str().contains(char::is_whitespace) {
-            secret.as_str()
-        } else {
-            secret.as_str().trim_end_matches([',', '}'])
-        };
-        if !is_secret(value) {
-            return text.to_owned();
-        }
-        let start = secret.start() - whole.start();
-        format!("{}{}{}", &text[..start], self.hide(what, value), &text[start + value.len()..])
+    /// What was replaced or left out, without the values.
+    pub fn replaced(&self) -> Vec<String> {
+        let names: BTreeSet<_> = self.known.values().map(|secret| secret.what.clone()).collect();
+        let names = names.into_iter().filter(|name| !self.left_out.contains(name));
+        let files = self.left_out.iter().map(|name| format!("{name}, which is left out"));
+        names.chain(files).collect()
     }
 
-    fn replace_marked(&mut self, text: &str) -> String {
-        let mut text = text.to_owned();
-        for (kind, shape) in SHAPES.iter() {
-            text = shape
-                .replace_all(&text, |found: &Captures| self.within(found, kind, &["secret"]))
-                .into_owned();
+    /// Refuses a finished output that still has a secret in it.
+    pub fn check(&self, output: &str) -> Result<()> {
+        if let Some(file) =
+            self.missing_password.as_ref().filter(|_| self.opened.values().any(Option::is_none))
+        {
+            return Err(Error::Usage(format!(
+                "nothing was written: the vault password file {file} is not beside the scenario, so \
+                 respray cannot tell which values to remove; copy it there and run the scenario again"
+            )));
         }
-        // YAML's plain values run to the end of the line, and its blocks over several.
-        let mut block: Option<(usize, String, bool)> = None;
-        let mut out = String::new();
-        for line in text.split_inclusive('\n') {
-            let indent = line.len() - line.trim_start().len();
-            if let Some((_, name, written)) =
-                block.as_mut().filter(|(depth, ..)| indent > *depth && is_secret(line.trim()))
-            {
-                let mark = self.hide(name, line.trim());
-                if !std::mem::replace(written, true) {
-                    out += &format!("{}{mark}\n", &line[..indent]);
+        // A common secret cannot be told from the same word in respray's own sentences.
+        let mut hits = self.search.iter().flat_map(|search| search.find(output));
+        match hits.find(|hit| !hit.is_common) {
+            None => Ok(()),
+            Some(hit) => Err(Error::Usage(format!(
+                "nothing was written: the secret in `{}` would still be in the output, where it \
+                 cannot be replaced, as in a file's name; change one of the two and try again",
+                self.known[hit.secret].what
+            ))),
+        }
+    }
+
+    /// A text with no structure, such as a log or a message, without its secrets.
+    pub fn text(&mut self, text: &str) -> String {
+        self.scrub(text, Common::All)
+    }
+
+    /// The same for each text in a JSON value, as a terminal would show it.
+    pub fn json(&mut self, value: &mut Value) {
+        self.json_with(value, &mut HashMap::new());
+    }
+
+    /// A timeline repeats a few texts many thousands of times, so `done` keeps each result.
+    fn json_with(&mut self, value: &mut Value, done: &mut HashMap<String, String>) {
+        match value {
+            Value::String(old) => {
+                let new =
+                    done.entry(old.clone()).or_insert_with(|| self.text(&text::printable(old)));
+                old.clone_from(new);
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.json_with(item, done)),
+            Value::Object(fields) => {
+                for (key, mut field) in std::mem::take(fields) {
+                    self.json_with(&mut field, done);
+                    fields.insert(splice(&key, self.known_in(&key, Common::None)), field);
                 }
-                continue;
             }
-            block = None;
-            let Some(found) = YAML_LINE.captures(line) else {
-                out += &SETTING.replace_all(line, |found: &Captures| {
-                    self.within(found, &found["name"], &["escaped", "double", "single", "bare"])
-                });
-                continue;
-            };
-            if found["value"].starts_with(['|', '>']) {
-                block = Some((found["indent"].len(), found["name"].to_owned(), false));
-            }
-            out += &self.within(&found, &found["name"], &["value"]);
+            _ => {}
         }
-        out
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use rstest::rstest;
+    pub(super) fn scrub(&mut self, text: &str, common: Common) -> String {
+        // In a value, a pattern has matched a setting and not a sentence.
+        let origin = if common == Common::InLongerValues { Origin::Value } else { Origin::Prose };
+        self.scrub_from(text, common, origin)
+    }
 
-    use super::*;
+    pub(super) fn scrub_from(&mut self, text: &str, common: Common, origin: Origin) -> String {
+        let mut edits = Vec::new();
+        for (range, what) in patterns::find(text) {
+            let value = &text[range.clone()];
 
-    #[rstest]
-    #[case("a ansible_password=hunter2 ip=1", "a ansible_password=REDACTED ip=1")]
-    #[case("a ansible_become_pass='two words'", "a ansible_become_pass='REDACTED'")]
-    #[case("  vsphere_password: two words # why\n", "  vsphere_password: REDACTED # why\n")]
-    #[case(r#"{"api_key": "a\"b", "x": 1}"#, r#"{"api_key": "REDACTED", "x": 1}"#)]
-    #[case("{ansible_password: hunter2, ip: 1}", "{ansible_password: REDACTED, ip: 1}")]
-    #[case("secret: |\n  one\n  two\nnext: 1", "secret: |\n  REDACTED\nnext: 1")]
-    #[case("http://me:p@ss@proxy:3128/a@b", "http://REDACTED@proxy:3128/a@b")]
-    #[case("x: !vault |\n  $ANSIBLE_VAULT;1.1;AES256\n  3132\n  33\nbe: 1", "x: REDACTED\nbe: 1")]
-    #[case(
-        "k: |\n  -----BEGIN RSA PRIVATE KEY-----\n  MII\n  -----END RSA PRIVATE KEY-----\n",
-        "k: |\n  REDACTED\n"
-    )]
-    #[case("join --token 9a08jv.c0izixklcxtmnze7", "join --token abcdef.0123456789abcdef")]
-    #[case(
-        "password=S3cret! and later S3cret! again",
-        "password=REDACTED and later REDACTED again"
-    )]
-    #[case(
-        "kube_token_auth: true\nuse_token: false\nkubeadm_token: '{{ x }}'",
-        "kube_token_auth: true\nuse_token: false\nkubeadm_token: '{{ x }}'"
-    )]
-    #[case(
-        "ansible_user=ansible ansible_password=ansible",
-        "ansible_user=ansible ansible_password=REDACTED"
-    )]
-    fn a_secret_goes_and_its_variable_stays(#[case] text: &str, #[case] expected: &str) {
-        assert_eq!(Secrets::default().replace(text), expected);
-        assert_eq!(Secrets::default().replace(expected), expected);
+            let new = self.hide_template(what, value, origin);
+            edits.extend((new != value).then_some((range, new)));
+        }
+        edits.extend(self.known_in(text, common));
+        splice(text, edits)
+    }
+
+    fn known_in(&self, text: &str, common: Common) -> Vec<(Range<usize>, String)> {
+        let goes = |hit: &search::Hit| match common {
+            _ if !hit.is_common => true,
+            Common::All => true,
+            Common::InLongerValues => {
+                hit.range.len() < text.trim().len()
+                    && !text.starts_with('/')
+                    && !template::expressions(text).any(|within| within.contains(&hit.range.start))
+            }
+            Common::None => false,
+        };
+        let hits = self.search.iter().flat_map(|search| search.find(text)).filter(goes);
+        hits.map(|hit| (hit.range, self.known[hit.secret].stand_in.clone())).collect()
+    }
+
+    /// Replaces what is written out in a secret value, and keeps the template around it.
+    pub(super) fn hide_template(&mut self, what: &str, value: &str, origin: Origin) -> String {
+        let parts = template::parts(value);
+        // Secrets are often built from these, which every log shows.
+        let is_public =
+            regex!(r"^(cluster_name|inventory_\w+|ansible_(host|user|hostname)|ip|item|\w+_dir)$");
+        if matches!(origin, Origin::Value | Origin::Prose) {
+            let variables = parts.variables.into_iter().filter(|name| !is_public.is_match(name));
+            self.sources.extend(variables.map(str::to_owned));
+        }
+        let mut edits = Vec::new();
+        for lookup in parts.lookups {
+            self.lookups.insert(lookup.to_owned());
+            let start = lookup.as_ptr().addr() - value.as_ptr().addr();
+            edits.push((start..start + lookup.len(), self.scrub(lookup, Common::None)));
+        }
+        let is_path = regex!(r"^(?:~|\.\.?)?(?:/[\w.-]+)*/(?:[a-z_-]+/[\w.-]+|[\w-]+\.[a-z]+)$");
+        let may_be_path = origin != Origin::Vault && !what.to_lowercase().contains("pass");
+        for range in parts.literals {
+            let literal = &value[range.clone()];
+            if !(may_be_path && is_path.is_match(literal)) {
+                edits.push((range, self.hide(what, literal, origin)));
+            }
+        }
+        splice(value, edits)
+    }
+
+    /// Notes a secret, and returns its stand-in.
+    pub(super) fn hide(&mut self, what: &str, value: &str, origin: Origin) -> String {
+        let secret = value.trim();
+        let is_shells =
+            origin == Origin::Prose && regex!(r"^\$([A-Z_]+$|\{\w+\}?$|\()").is_match(secret);
+        if is_shells || is_placeholder(secret) || self.stand_ins.contains(secret) {
+            return value.to_owned();
+        }
+        if let Some(scheme) = regex!(r"^(?:Basic|Bearer) +").find(secret) {
+            return format!(
+                "{}{}",
+                scheme.as_str(),
+                self.hide(what, &secret[scheme.end()..], origin)
+            );
+        }
+        if self.search.is_none() {
+            self.learn(what, secret, origin);
+        }
+        let stand_in = self.known.get(secret).map_or(MARK, |secret| &secret.stand_in);
+        value.replacen(secret, if stand_in.is_empty() { MARK } else { stand_in }, 1)
+    }
+
+    fn learn(&mut self, what: &str, value: &str, origin: Origin) {
+        let followed = match origin {
+            Origin::Value => true,
+            Origin::Unused => !search::is_common(value),
+            Origin::Vault => {
+                value.len() > 3 || super::naming::is_secret(what.trim_start_matches("vault_"))
+            }
+            Origin::Prose => {
+                !search::is_common(value)
+                    || what.contains(' ')
+                    || what.to_lowercase().contains("pass")
+            }
+        };
+        let is_new = !self.known.contains_key(value);
+        let new = Secret { what: what.to_owned(), origin, followed, stand_in: String::new() };
+        let secret = self.known.entry(value.to_owned()).or_insert(new);
+        secret.followed |= followed;
+        if origin == Origin::Vault {
+            secret.origin = origin;
+        }
+        if !is_new {
+            return;
+        }
+        // Programs also print a secret decoded, one line of it, or the password without its user.
+        let mut parts = Vec::from_iter(made_up::decoded(value));
+        parts.extend(percent_encoding::percent_decode_str(value).decode_utf8().map(String::from));
+        let login = regex!(r"^[\w.@%\\$+-]+:([^/\n].*)$").captures(value);
+        parts.extend(login.map(|found| found[1].to_owned()).filter(|part| !part.starts_with(' ')));
+        // An INI file's comment and a URL's next parameter start in the middle of a word.
+        parts.extend(
+            value
+                .split(['#', '&'])
+                .next()
+                .filter(|start| !search::is_common(start))
+                .map(str::to_owned),
+        );
+        let is_data =
+            |line: &&str| line.len() >= 8 && !regex!(r"^-----|:$|: | = |^\$ANSIBLE").is_match(line);
+        parts.extend(value.lines().map(str::trim).filter(is_data).map(str::to_owned));
+        if value.contains(['\n', '{']) || origin == Origin::Vault {
+            parts.extend(
+                patterns::find(value).into_iter().map(|(range, _)| value[range].to_owned()),
+            );
+        }
+        for part in parts.iter().map(|part| part.trim()).filter(|part| *part != value) {
+            if !is_placeholder(part) && !self.known.contains_key(part) {
+                self.learn(
+                    what,
+                    part,
+                    if origin == Origin::Vault { Origin::Value } else { origin },
+                );
+            }
+        }
+    }
+
+    /// A vault's plain text, if one of the run's passwords opens it.
+    pub(super) fn open(&mut self, ciphertext: &str) -> Option<String> {
+        let passwords = &self.vault_passwords;
+        let open = || passwords.iter().find_map(|password| vault::decrypt(ciphertext, password));
+        self.opened.entry(ciphertext.trim().to_owned()).or_insert_with(open).clone()
     }
 }

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::public::Public;
 use crate::error::{Context, Error, Result};
 use crate::kubespray::Toolchain;
 use crate::lab::payload;
-use crate::privacy::Secrets;
 use crate::scenario::{Expected, Files, Scenario, Tier};
 use crate::text;
 use crate::trial::Saved;
@@ -39,7 +39,7 @@ pub struct Manifest {
 
 /// Returns the archive, and what was replaced in it.
 pub fn pack(saved: &Saved) -> Result<(Vec<u8>, Vec<String>)> {
-    let (record, details, scenario) = (&saved.record, &saved.details, saved.scenario()?);
+    let (record, details) = (&saved.record, &saved.details);
     let pins: Vec<_> = details
         .steps
         .iter()
@@ -53,17 +53,17 @@ pub fn pack(saved: &Saved) -> Result<(Vec<u8>, Vec<String>)> {
         };
         return Err(Error::Usage(format!("{} cannot be replayed: it {why}", record.name())));
     }
-    let mut secrets = Secrets::of(&scenario);
+    let Public { saved: clean, scenario, secrets } = Public::new(saved, &[])?;
     let manifest = Manifest {
         format: FORMAT,
-        scenario: record.scenario.clone(),
+        scenario: clean.record.scenario,
         commit: record.commit.clone(),
         expected: match (&record.error, record.outcome) {
             (Some(name), _) => Expected::Error(name.clone()),
             (_, Outcome::Success) => Expected::Success,
             _ => record.expected.clone(),
         },
-        ansible_args: details.ansible_args.iter().map(|word| secrets.replace(word)).collect(),
+        ansible_args: clean.details.ansible_args,
         pins,
         kubernetes: Some(record.kubernetes),
         kube_versions: details.kube_versions.clone(),
@@ -72,18 +72,19 @@ pub fn pack(saved: &Saved) -> Result<(Vec<u8>, Vec<String>)> {
         MANIFEST.into(),
         format!("{:#}\n", serde_json::json!(manifest)).into_bytes(),
     )]);
-    files.insert(SCENARIO.into(), secrets.replace(&scenario.text).into_bytes());
-    for (name, content) in scenario.files {
-        let clean = String::from_utf8(content)
-            .map_or_else(|binary| binary.into_bytes(), |text| secrets.replace(&text).into_bytes());
-        files.insert(format!("{FILES}{name}"), clean);
+    files.insert(SCENARIO.into(), scenario.text.into_bytes());
+    files.extend(
+        scenario.files.into_iter().map(|(name, content)| (format!("{FILES}{name}"), content)),
+    );
+    for (name, content) in &files {
+        secrets.check(&format!("{name}\n{}", String::from_utf8_lossy(content)))?;
     }
     let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
     let archive = packed
         .write_all(&payload::tar(&files))
         .and_then(|()| packed.finish())
         .machine("pack the bundle")?;
-    Ok((archive, secrets.replaced.into_iter().collect()))
+    Ok((archive, secrets.replaced()))
 }
 
 /// `None` if the path is no archive, and so may be a scenario.
@@ -98,10 +99,15 @@ pub fn open(path: &Path) -> Result<Option<(Scenario, Manifest)>> {
     let refuse = |why: &str| Error::Usage(format!("cannot {doing}: {why}"));
     let mut files = Files::new();
     let packed = text::read_limited(path, MAX_BYTES)?;
-    for entry in tar::Archive::new(flate2::read::GzDecoder::new(packed.as_slice()).take(MAX_BYTES))
-        .entries()
-        .usage(&doing)?
-    {
+    let mut unpacked = Vec::new();
+    flate2::read::GzDecoder::new(packed.as_slice())
+        .take(MAX_BYTES + 1)
+        .read_to_end(&mut unpacked)
+        .usage(&doing)?;
+    if unpacked.len() as u64 > MAX_BYTES {
+        return Err(refuse(&format!("it is larger than {} MiB unpacked", MAX_BYTES >> 20)));
+    }
+    for entry in tar::Archive::new(unpacked.as_slice()).entries().usage(&doing)? {
         let (mut entry, mut content) = (entry.usage(&doing)?, Vec::new());
         if !entry.header().entry_type().is_file() && !entry.header().entry_type().is_dir() {
             return Err(refuse("it holds a link or a device"));

@@ -3,6 +3,7 @@
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
+use super::public::Public;
 use super::{comparison, terminal};
 use crate::bisect::Answer;
 use crate::error::Result;
@@ -12,7 +13,7 @@ use crate::trial::{Logged, Saved};
 use crate::verdict::Outcome;
 
 /// Each task once, as `[step, name, seconds, {host: [status, message]}]`.
-fn timeline(events: &[Logged]) -> Vec<Value> {
+fn timeline(events: &[Logged], secrets: &mut Secrets) -> Vec<Value> {
     let mut rows: Vec<Value> = Vec::new();
     for Logged { step, result, at } in events {
         let continues = |row: &Value| {
@@ -24,7 +25,12 @@ fn timeline(events: &[Logged]) -> Vec<Value> {
             rows.push(json!([step, result.task, at, {}]));
         }
         let last = rows.len() - 1;
-        rows[last][3][&result.host] = json!([result.status, text::shorten(&result.message, 2000)]);
+        // A secret that is cut in two would not be found, so they go first.
+        let message = match result.message.as_str() {
+            "" => String::new(),
+            message => text::shorten(&secrets.text(&text::printable(message)), 2000),
+        };
+        rows[last][3][&result.host] = json!([result.status, message]);
     }
     rows
 }
@@ -46,21 +52,17 @@ fn parting(saved: &Saved, events: &[Logged], all: &[Saved]) -> Result<Value> {
     ))
 }
 
-fn redact(value: &mut Value, secrets: &mut Secrets) {
-    match value {
-        // A status or a host's name is too short to hold a secret, and there are many thousands.
-        Value::String(text) if text.len() > 11 => *text = secrets.replace(&text::printable(text)),
-        Value::Array(items) => items.iter_mut().for_each(|item| redact(item, secrets)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| redact(field, secrets)),
-        _ => {}
-    }
-}
-
 /// Returns the page, and what was replaced in it.
 pub fn render(all: &[Saved], bisect: Option<&Answer>) -> Result<(String, Vec<String>)> {
-    let (mut trials, mut replaced) = (Vec::new(), IndexSet::new());
+    let (mut trials, mut all_secrets) = (Vec::new(), Vec::new());
+    let mut bisect = json!(bisect.map(terminal::bisect_finding));
     for saved in all {
-        let (record, scenario, events) = (&saved.record, saved.scenario()?, saved.events()?);
+        let events = saved.events()?;
+        let messages: IndexSet<_> =
+            events.iter().map(|event| event.result.message.as_str()).collect();
+        let Public { saved: clean, scenario, mut secrets } =
+            Public::new(saved, &Vec::from_iter(messages))?;
+        let record = &clean.record;
         let expected = record
             .nearest
             .as_ref()
@@ -74,18 +76,18 @@ pub fn render(all: &[Saved], bisect: Option<&Answer>) -> Result<(String, Vec<Str
             "scenario": record.scenario, "ref": record.reference, "commit": record.commit, "title": scenario.title,
             "label": terminal::label(record), "verdict": record.verdict(), "headline": terminal::headline(record),
             "how": terminal::manner(record), "reason": record.reason, "failure": record.failure, "nearest": record.nearest,
-            "known": expected, "signatures": signatures.collect::<Vec<_>>(), "source": saved.details.task_source,
-            "steps": saved.details.steps, "timeline": timeline(&events), "parting": parting(saved, &events, all)?,
+            "known": expected, "signatures": signatures.collect::<Vec<_>>(), "source": clean.details.task_source,
+            "steps": clean.details.steps, "timeline": timeline(&events, &mut secrets), "parting": parting(saved, &events, all)?,
         });
-        let mut secrets = Secrets::of(&scenario);
-        redact(&mut trial, &mut secrets);
-        replaced.extend(secrets.replaced);
+        secrets.json(&mut trial);
+        secrets.json(&mut bisect);
+        all_secrets.push(secrets);
         trials.push(trial);
     }
     // With no `<` in it, nothing in the data can end its script element.
-    let data = json!({"trials": trials, "bisect": bisect.map(terminal::bisect_finding)})
-        .to_string()
-        .replace('<', "\\u003c");
+    let data = json!({"trials": trials, "bisect": bisect}).to_string().replace('<', "\\u003c");
+    all_secrets.iter().try_for_each(|secrets| secrets.check(&data))?;
+    let replaced: IndexSet<_> = all_secrets.iter().flat_map(Secrets::replaced).collect();
     let page = include_str!("page/page.html")
         .replace("/*STYLE*/", include_str!("page/page.css"))
         .replace("/*SCRIPT*/", include_str!("page/page.js"));

@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::terminal;
+use super::{public, terminal};
 use crate::trial::Record;
 use crate::verdict::Outcome;
 
+/// A record's secrets are found through its evidence folder, and removed.
 pub fn render(records: &[Record]) -> String {
     let mut suite = TestSuite::new("scenarios");
     for record in records {
@@ -16,17 +17,29 @@ pub fn render(records: &[Record]) -> String {
             Outcome::Inconclusive => TestCaseStatus::non_success(NonSuccessKind::Error),
             _ => TestCaseStatus::non_success(NonSuccessKind::Failure),
         };
+        let [name, class, headline, description] = public::show_record(record, |record| {
+            [
+                record.name(),
+                record.scenario.clone(),
+                terminal::headline(record),
+                terminal::describe(record),
+            ]
+        });
         status
-            .set_message(terminal::headline(record))
+            .set_message(headline)
             .set_type(record.outcome.to_string())
-            .set_description(terminal::describe(record));
-        let mut case = TestCase::new(record.name(), status);
-        case.set_classname(record.scenario.as_str())
-            .set_time(Duration::from_secs_f64(record.seconds));
-        case.set_system_out(terminal::describe(record));
+            .set_description(description.as_str());
+        let mut case = TestCase::new(name, status);
+        case.set_classname(class).set_time(Duration::from_secs_f64(record.seconds));
+        case.set_system_out(description);
         suite.add_test_case(case);
     }
     let mut report = Report::new("respray");
     report.add_test_suite(suite);
-    report.to_string().expect("writing to memory succeeds")
+    report.to_string().expect("writing to memory succeeds").replace(is_forbidden, "\u{fffd}")
+}
+
+/// XML 1.0 has no way to write these, not even as a character reference.
+fn is_forbidden(c: char) -> bool {
+    !matches!(c, '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'..)
 }

@@ -1,9 +1,9 @@
 //! A trial as a bug report, under the headings of kubespray's form.
 
+use super::public::{self, Public};
 use super::terminal;
 use crate::bisect::Answer;
 use crate::error::Result;
-use crate::privacy::Secrets;
 use crate::scenario::{Scenario, Step, Tier};
 use crate::text::{self, regex};
 use crate::trial::Saved;
@@ -51,18 +51,15 @@ fn failing_output(log: &str) -> String {
     }
 }
 
-fn reproduction(saved: &Saved, scenario: &Scenario, secrets: &mut Secrets) -> String {
+fn reproduction(saved: &Saved, scenario: &Scenario) -> String {
     let (record, name) = (&saved.record, format!("{}.yml", scenario.name));
-    let mut out = format!(
-        "{FILE_LINE} {}:\n\n{}\n\n",
-        inline(&name),
-        block("yaml", &secrets.replace(&scenario.text))
-    );
+    let mut out =
+        format!("{FILE_LINE} {}:\n\n{}\n\n", inline(&name), block("yaml", &scenario.text));
     for (name, content) in &scenario.files {
         out += &format!(
             "{FILE_LINE} {}:\n\n{}\n\n",
             inline(name),
-            block("", &secrets.replace(&String::from_utf8_lossy(content)))
+            block("", &String::from_utf8_lossy(content))
         );
     }
     let expected = record.error.clone().unwrap_or_else(|| "success".into());
@@ -91,15 +88,15 @@ fn reproduction(saved: &Saved, scenario: &Scenario, secrets: &mut Secrets) -> St
                 .join(" ")
         );
     }
-    out + &format!("{RUN_LINE}\n\n{}", block("sh", &secrets.replace(&command)))
+    out + &format!("{RUN_LINE}\n\n{}", block("sh", &command))
 }
 
 /// Returns the report, and what was replaced in it.
 pub fn render(saved: &Saved, bisect: Option<&Answer>) -> Result<(String, Vec<String>)> {
-    let (record, details, scenario) = (&saved.record, &saved.details, saved.scenario()?);
-    let mut secrets = Secrets::of(&scenario);
-    let reproduction = reproduction(saved, &scenario, &mut secrets);
-    let mut clean = |text: &str, most: usize| text::shorten(&secrets.replace(text), most);
+    let output = failing_output(&saved.log()?);
+    let Public { saved, scenario, mut secrets } = Public::new(saved, &[&output])?;
+    let (record, details) = (&saved.record, &saved.details);
+    let reproduction = reproduction(&saved, &scenario);
 
     let ended_at =
         record.failure.as_ref().and_then(|failure| failure.step).unwrap_or(scenario.steps.len())
@@ -126,7 +123,7 @@ pub fn render(saved: &Saved, bisect: Option<&Answer>) -> Result<(String, Vec<Str
 
     let mut happened = format!(
         "respray's verdict on {} is {}.",
-        inline(&clean(scenario.title.as_ref().unwrap_or(&scenario.name), 300)),
+        inline(scenario.title.as_ref().unwrap_or(&scenario.name)),
         inline(&record.verdict())
     );
     if let Some(failure) = &record.failure {
@@ -136,12 +133,15 @@ pub fn render(saved: &Saved, bisect: Option<&Answer>) -> Result<(String, Vec<Str
             });
         happened += &format!(
             "{}\n\n{}",
-            clean(&place.collect::<String>(), 700),
-            block("text", &clean(&failure.message, 3000))
+            text::shorten(&place.collect::<String>(), 700),
+            block("text", &text::shorten(&failure.message, 3000))
         );
     }
     happened.extend(
-        record.reason.iter().map(|reason| format!("\n\n{}", block("text", &clean(reason, 3000)))),
+        record
+            .reason
+            .iter()
+            .map(|reason| format!("\n\n{}", block("text", &text::shorten(reason, 3000)))),
     );
     let make_up = match (&record.real, record.kubernetes) {
         (Some(real), _) => format!(
@@ -165,7 +165,10 @@ pub fn render(saved: &Saved, bisect: Option<&Answer>) -> Result<(String, Vec<Str
         ""
     };
     more.extend(bisect.map(|answer| {
-        format!("\n\n{}", block("text", &clean(&terminal::bisect_finding(answer), 3000)))
+        format!(
+            "\n\n{}",
+            block("text", &text::shorten(&secrets.text(&terminal::bisect_finding(answer)), 3000))
+        )
     }));
 
     let sections = |reproduction: &str, inventory: &str, commands: &str, output: &str| {
@@ -191,18 +194,21 @@ pub fn render(saved: &Saved, bisect: Option<&Answer>) -> Result<(String, Vec<Str
         ];
         all.map(|(heading, body)| format!("### {heading}\n\n{body}\n")).join("\n")
     };
-    let (inventory, commands) =
-        (clean(&inventory, 6000), clean(&commands.collect::<Vec<_>>().join("\n"), 2000));
-    let output = clean(&failing_output(&saved.log()?), 12_000);
+    let (inventory, commands) = (
+        text::shorten(&inventory, 6000),
+        text::shorten(&commands.collect::<Vec<_>>().join("\n"), 2000),
+    );
+    let output = text::shorten(&secrets.text(&output), 12_000);
     let mut report = sections(&reproduction, &inventory, &commands, &output);
     if report.chars().count() > MAX_CHARS {
         let instead = "The scenario is too long for an issue. Attach the file from `respray report --bundle FILE`, which `respray run FILE` replays.";
         report = text::shorten(&sections(instead, &inventory, &commands, &output), MAX_CHARS - 1);
     }
-    Ok((report, secrets.replaced.into_iter().collect()))
+    secrets.check(&report)?;
+    Ok((report, secrets.replaced()))
 }
 
-/// A table of trials, for a CI job's summary.
+/// A table of trials, for a CI job's summary. A record's secrets are found through its evidence folder.
 pub fn summary(records: &[crate::trial::Record]) -> String {
     let cell = |text: &str| inline(text).replace('|', "\\|");
     let row = |record: &crate::trial::Record| {
@@ -210,19 +216,19 @@ pub fn summary(records: &[crate::trial::Record]) -> String {
             .reason
             .as_ref()
             .or(record.failure.as_ref().and_then(|failure| failure.task.as_ref()));
-        let why = why.map(|why| cell(&Secrets::default().replace(why))).unwrap_or_default();
+        let why = why.map(|why| cell(why)).unwrap_or_default();
         let (label, time) = (terminal::label(record), text::duration(record.seconds));
-        format!(
+        [format!(
             "| {} | {label} | {} | {} | {why} | {time} |\n",
             cell(&record.name()),
             cell(&record.verdict()),
             cell(&record.expected.to_string())
-        )
+        )]
     };
     format!(
         "| trial | result | outcome | expected | where | time |\n|{}\n{}",
         " --- |".repeat(6),
-        records.iter().map(row).collect::<String>()
+        records.iter().flat_map(|record| public::show_record(record, row)).collect::<String>()
     )
 }
 

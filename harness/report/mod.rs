@@ -7,4 +7,5 @@ pub mod html;
 pub mod junit;
 pub mod markdown;
 pub mod meter;
+mod public;
 pub mod terminal;

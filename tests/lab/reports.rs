@@ -6,7 +6,11 @@ use crate::support::{Bench, TWO, finish, output};
 use crate::{Test, tests};
 
 pub fn all() -> Vec<Test> {
-    tests![markdown_and_a_bundle_give_the_run_back, chromium_draws_the_page]
+    tests![
+        markdown_and_a_bundle_give_the_run_back,
+        a_bundle_of_a_vaulted_inventory_replays,
+        chromium_draws_the_page
+    ]
 }
 
 pub fn chromium() -> respray::Result<()> {
@@ -61,6 +65,18 @@ fn markdown_and_a_bundle_give_the_run_back() {
         serde_json::from_str::<serde_json::Value>(&details).unwrap()["steps"][0]["toolchain"].take()
     };
     assert_eq!(toolchain(replay.evidence("details.json")), toolchain(ran.evidence("details.json")));
+}
+
+fn a_bundle_of_a_vaulted_inventory_replays() {
+    let bench = Bench::new("");
+    output(Command::new("cp").args(["-r", "tests/fixtures/vaulted/."]).arg(bench.path("")));
+    bench.run("--expect fire --junit junit.xml").gives(0, "known-error", "Locked-9f8e7d 481516");
+    bench.respray("report --bundle b.tgz").ends(0, "site/unlock, which is left out");
+    let replay = bench.respray("run b.tgz --json");
+    replay.gives(0, "known-error", "on fire");
+    let junit = std::fs::read_to_string(bench.path("junit.xml")).unwrap();
+    let secret = regex::regex!("Inline|Locked|481516|Listed|192.0.2.77");
+    assert!(junit.contains("on fire") && !secret.is_match(&(junit + &replay.said)));
 }
 
 fn chromium_draws_the_page() {
