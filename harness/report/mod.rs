@@ -7,5 +7,6 @@ pub mod html;
 pub mod junit;
 pub mod markdown;
 pub mod meter;
+mod public;
 pub mod terminal;
 mod vouching;
