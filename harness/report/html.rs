@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use super::public::Public;
-use super::{comparison, terminal};
+use super::{comparison, terminal, vouching};
 use crate::bisect::Answer;
 use crate::error::Result;
 use crate::privacy::Secrets;
@@ -76,6 +76,7 @@ pub fn render(all: &[Saved], bisect: Option<&Answer>) -> Result<(String, Vec<Str
             "scenario": record.scenario, "ref": record.reference, "commit": record.commit, "title": scenario.title,
             "label": terminal::label(record), "verdict": record.verdict(), "headline": terminal::headline(record),
             "how": terminal::manner(record), "reason": record.reason, "failure": record.failure, "nearest": record.nearest,
+            "parts": vouching::as_text(record), "causes": vouching::causes(record),
             "known": expected, "signatures": signatures.collect::<Vec<_>>(), "source": clean.details.task_source,
             "steps": clean.details.steps, "timeline": timeline(&events, &mut secrets), "parting": parting(saved, &events, all)?,
         });

@@ -1,7 +1,7 @@
 //! A trial as a bug report, under the headings of kubespray's form.
 
 use super::public::{self, Public};
-use super::terminal;
+use super::{terminal, vouching};
 use crate::bisect::Answer;
 use crate::error::Result;
 use crate::scenario::{Scenario, Step, Tier};
@@ -134,7 +134,7 @@ pub fn render(saved: &Saved, bisect: Option<&Answer>) -> Result<(String, Vec<Str
         happened += &format!(
             "{}\n\n{}",
             text::shorten(&place.collect::<String>(), 700),
-            block("text", &text::shorten(&failure.message, 3000))
+            block("text", &text::abridge(&failure.message, 3000))
         );
     }
     happened.extend(
@@ -143,6 +143,11 @@ pub fn render(saved: &Saved, bisect: Option<&Answer>) -> Result<(String, Vec<Str
             .iter()
             .map(|reason| format!("\n\n{}", block("text", &text::shorten(reason, 3000)))),
     );
+    for (heading, text) in vouching::causes(record).iter().take(5) {
+        happened +=
+            &format!("\n\n{}", block("text", &format!("{heading}: {}", text::abridge(text, 1500))));
+    }
+    let parts = vouching::as_text(record);
     let make_up = match (&record.real, record.kubernetes) {
         (Some(real), _) => format!(
             " Kubernetes came from {}. Stand-ins: {}. respray set {}.",
@@ -151,7 +156,7 @@ pub fn render(saved: &Saved, bisect: Option<&Answer>) -> Result<(String, Vec<Str
             inline(&serde_json::json!(record.variables).to_string())
         ),
         (None, Tier::Real) => String::new(),
-        (None, Tier::Simulated) => " kubespray, Ansible, SSH and systemd were real; kubeadm, etcd and the container runtime were stand-ins.".into(),
+        (None, Tier::Simulated) => " kubespray, Ansible, SSH and systemd were real.".into(),
     };
     let mut more = format!(
         "respray {} ran this in the {} tier, {}.{make_up}",
@@ -164,6 +169,11 @@ pub fn render(saved: &Saved, bisect: Option<&Answer>) -> Result<(String, Vec<Str
     } else {
         ""
     };
+    if !parts.is_empty() {
+        more += &format!("\n\n{}", block("text", &parts));
+    } else if record.kubernetes == Tier::Simulated {
+        more += " The result vouches for no program of Kubernetes.";
+    }
     more.extend(bisect.map(|answer| {
         format!(
             "\n\n{}",
@@ -218,16 +228,19 @@ pub fn summary(records: &[crate::trial::Record]) -> String {
             .or(record.failure.as_ref().and_then(|failure| failure.task.as_ref()));
         let why = why.map(|why| cell(why)).unwrap_or_default();
         let (label, time) = (terminal::label(record), text::duration(record.seconds));
+        let real =
+            vouching::kubernetes(&record.findings).map(|text| cell(&text)).unwrap_or_default();
+        let doubt = vouching::doubt(&record.findings);
         [format!(
-            "| {} | {label} | {} | {} | {why} | {time} |\n",
+            "| {} | {label} | {}{doubt} | {} | {why} | {time} | {real} |\n",
             cell(&record.name()),
             cell(&record.verdict()),
             cell(&record.expected.to_string())
         )]
     };
     format!(
-        "| trial | result | outcome | expected | where | time |\n|{}\n{}",
-        " --- |".repeat(6),
+        "| trial | result | outcome | expected | where | time | with |\n|{}\n{}",
+        " --- |".repeat(7),
         records.iter().flat_map(|record| public::show_record(record, row)).collect::<String>()
     )
 }

@@ -26,8 +26,7 @@ pub fn headline(record: &Record) -> String {
     } else {
         format!("but expected {}", record.expected)
     };
-    let doubt =
-        if record.findings.other_minor.is_empty() { "" } else { " (by another minor's program)" };
+    let doubt = vouching::doubt(&record.findings);
     text::printable(&format!("{}, {expectation}{doubt}", record.verdict()))
 }
 

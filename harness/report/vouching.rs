@@ -22,6 +22,11 @@ pub(super) fn kubernetes(findings: &Findings) -> Option<String> {
     (!releases.is_empty()).then(|| format!("real kubeadm {}", releases.join(" and ")))
 }
 
+/// What follows an outcome that the release which kubespray asks for may not give.
+pub(super) fn doubt(findings: &Findings) -> &'static str {
+    if findings.other_minor.is_empty() { "" } else { " (by another minor's program)" }
+}
+
 /// The real programs and the stand-ins of the default tier, each under its heading.
 pub(super) fn parts(record: &Record) -> Vec<(&'static str, Vec<String>)> {
     let Findings { programs, stand_ins, .. } = &record.findings;
@@ -38,6 +43,11 @@ pub(super) fn parts(record: &Record) -> Vec<(&'static str, Vec<String>)> {
         parts.push(("stand-ins", vec![names.join(", "), "No workload ran.".into()]));
     }
     parts
+}
+
+pub(super) fn as_text(record: &Record) -> String {
+    let part = |(heading, lines): (_, Vec<String>)| format!("{heading}:\n  {}", lines.join("\n  "));
+    parts(record).into_iter().map(part).collect::<Vec<_>>().join("\n")
 }
 
 /// What was down, and why a failure may be false, each under its heading.

@@ -75,7 +75,8 @@ function show() {
     make("h2", {}, `${trial.scenario} at ${trial.ref}: ${trial.headline}`),
     make("p", {}, trial.title), make("p", { className: "quiet" }, trial.how),
     trial.reason && make("pre", {}, trial.reason),
-    failure(trial), parting(trial), lab(trial), timeline(trial)));
+    failure(trial), trial.causes.map(([heading, text]) => section(heading[0].toUpperCase() + heading.slice(1), make("pre", {}, text))),
+    parting(trial), trial.parts ? section("What this result vouches for", make("pre", {}, trial.parts)) : null, lab(trial), timeline(trial)));
 }
 addEventListener("hashchange", show);
 show();
