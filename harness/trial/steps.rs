@@ -13,7 +13,7 @@ use crate::ansible::{Event, Status, TaskResult};
 use crate::error::{Error, Result};
 use crate::lab::{Blueprint, Fittings, Lab, Stream};
 use crate::progress::Progress;
-use crate::scenario::{Install, Shell, Step};
+use crate::scenario::{CONTROLLER, Install, Shell, Step};
 use crate::text;
 use crate::topology::{Node, Topology};
 use crate::verdict::cluster::Cluster;
@@ -173,6 +173,11 @@ impl<'a> Performance<'a> {
         if index < self.playbooks[0].index {
             self.unpack(0).await?;
             self.lab().lay_out(&self.playbooks[0].toolchain, &self.playbooks[0].request).await?;
+        }
+        // A restored controller gets the trees of earlier steps only when something may look at them.
+        let earlier = self.playbooks.partition_point(|playbook| playbook.index < index);
+        for at in (0..earlier).filter(|_| shell.host == CONTROLLER) {
+            self.unpack(at).await?;
         }
         let current = Mutex::new(Task::begin(&shell.name));
         let output = tokio::select! {

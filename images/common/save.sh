@@ -15,17 +15,23 @@ despite_changes() {
     "$@" 2>$said || { [ $? -le 2 ] && [ -s $said ] && ! grep -vE "$harmless" $said >&2; }
 }
 
+# kubespray's trees come from git again, so the controller keeps what was done to each since then.
+for list in /home/ansible/.ansible/tree-*; do
+    [ ! -e "$list" ] || /opt/respray/controller/save-tree.sh "$list"
+done
+[ -e /var/lib/respray/born ] || touch -r /.dockerenv /var/lib/respray/born
+
 despite_changes find / -xdev \( -path /opt/respray -o -type s \) -prune -o -fprint0 /run/respray/all \
     -cnewer /.dockerenv -fprint0 /run/respray/changed
 sort -z /run/respray/all | comm -z -13 - /usr/share/respray-files >/var/lib/respray/deleted
 date +%s >/var/lib/respray/saved-at
 
 # etcd reserves 128 MB for its log, which the file system does not report as holes.
-sparse=(--sparse --hole-detection=raw)
+whole=(--sparse --hole-detection=raw --xattrs --xattrs-include='*')
 # Mount points belong to Docker or the kernel.
 findmnt --raw --noheadings --output TARGET >/run/respray/mounts
 {
     grep -zvxFf /run/respray/mounts /run/respray/changed
     printf '%s\0' /var/lib/respray/deleted /var/lib/respray/saved-at
 } | cut -z -c 2- | sort -zu |
-    despite_changes tar --create "${sparse[@]}" --null --no-recursion --numeric-owner --format=posix --files-from -
+    despite_changes tar --create "${whole[@]}" --null --no-recursion --numeric-owner --format=posix --files-from -

@@ -14,3 +14,8 @@ if [ $# -gt 1 ]; then
 fi
 # With old access times, the kernel marks each file that a run reads.
 find "$tree"* -type f -exec touch -a -d @0 {} +
+
+# save-tree.sh compares with this list, and with its time.
+list=/home/ansible/.ansible/tree-$1
+find "$tree"* -print0 | LC_ALL=C sort -z >"$list"
+"${0%/*}/restore-tree.sh" "$list"

@@ -12,6 +12,7 @@ use crate::{Test, tests};
 pub fn all() -> Vec<Test> {
     tests![
         it_holds_every_change_and_a_week_does_not_age_it,
+        it_holds_attributes_replaced_folders_and_changes_to_the_tree,
         files_may_vanish_while_it_is_saved,
         its_key_is_what_setup_sees,
         its_key_covers_a_group_that_setup_fills,
@@ -163,4 +164,37 @@ fn an_upgrade_starts_from_the_release_before() {
     bench.write("repo/inventory/sample/group_vars/k8s_cluster/k8s-cluster.yml", "narrow: newer");
     bench.commit("v2");
     bench.respray("run s.yml --json --ref v2").succeeds();
+}
+
+fn it_holds_attributes_replaced_folders_and_changes_to_the_tree() {
+    let bench = Bench::new(&format!(
+        r#"{ONE}setup:
+  - host: a
+    shell: |
+      cp /bin/true /opt/able
+      python3 - <<END
+      import os, struct
+      os.setxattr('/opt/able', 'user.mark', b'1')
+      os.setxattr('/opt/able', 'security.capability', struct.pack('<5I', 0x02000001, 1024, 0, 0, 0))
+      END
+      mv /usr/share/base-files /opt/moved
+      rm -r /usr/share/common-licenses
+      ln -s /opt/moved /usr/share/common-licenses
+      touch /opt/moved/GPL-3
+      touch -d @1000000000 /opt/dated
+  - {{host: controller, shell: 'cd /kubespray/*; echo new >added; rm prompt.yml'}}
+  - run: mark.yml
+  - run: mark.yml
+steps:
+  - host: a
+    shell: |
+      python3 -c "import os; print(sorted(os.listxattr('/opt/able')))" | grep 'security.capability.*user.mark'
+      test -e /usr/share/common-licenses/GPL-3 -a -e /opt/moved/motd -a ! -e /usr/share/base-files
+      test "$(stat -c %Y /opt/dated)" = 1000000000
+  - {{host: controller, shell: 'cd /kubespray/*; grep new added; test ! -e prompt.yml'}}
+  - run: mark.yml
+"#
+    ));
+    bench.run("").succeeds();
+    assert_eq!(bench.run("").succeeds()["checkpoint"], true);
 }
