@@ -99,6 +99,9 @@ def main() -> None:
     if not Path("/usr/local/share/ca-certificates/respray.crt").exists():
         first_boot(node, config["ca"])
     admit(node, config["public_key"])
+    # The `sessions` speed-up keeps its modules here, where no task has any business.
+    Path("/run/respray/agents").mkdir()
+    Path("/run/respray/agents").chmod(0o1777)
     kernel.make_private(config["real"])
     if not config["real"]:
         prepare_for_programs()

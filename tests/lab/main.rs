@@ -3,6 +3,7 @@
 mod bisect;
 mod causes;
 mod checkpoints;
+mod differential;
 mod exactness;
 mod faults;
 mod inventories;
@@ -37,6 +38,7 @@ fn main() -> std::process::ExitCode {
         ("bisect", bisect::all()),
         ("faults", faults::all()),
         ("reports", reports::all()),
+        ("differential", differential::all()),
         ("exactness", exactness::all()),
     ];
     let trial = |module: &str, (name, test): Test| {

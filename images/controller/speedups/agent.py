@@ -9,6 +9,7 @@ import contextlib
 import gc
 import glob
 import importlib
+import importlib.util
 import io
 import marshal
 import os
@@ -16,8 +17,10 @@ import re
 import runpy
 import select
 import shutil
+import site
 import sys
 import tempfile
+import threading
 import zipfile
 from collections.abc import Callable
 from typing import Any
@@ -25,18 +28,59 @@ from typing import Any
 READY = b"respray agent ready\n"
 WRAPPER = re.compile(rb"_ANSIBALLZ_WRAPPER = True")
 MODULE = re.compile(rb"runpy\.run_module\(mod_name='([\w.]+)'")
-# A new login or sudo would see changes to these.
-LOGIN_FILES = (
-    "/etc/environment",
-    "/etc/default/locale",
-    "/etc/sudoers",
-    "/etc/sudoers.d/*",
-    "/etc/security/limits.*",
-)
+# What the C library reads for a process that starts. Python's own reads are watched as they happen.
+READ_BY_LIBC = ("/etc/localtime", "/etc/ld.so.cache", "/etc/ld.so.preload", "/etc/nsswitch.conf")
 BASIC = "ansible.module_utils.basic"
 
 # To import before the next fork: what the last module had to import for itself.
 wanted = [BASIC]
+
+
+class Origins:
+    """All that this warm Python has read. A new one differs only if some of that has changed."""
+
+    def __init__(self, library: str) -> None:
+        self.library, self.machine, self.watching = library, os.uname(), False
+        self.files: dict[str, Any] = {}
+        folders = [*sys.path, *site.getsitepackages(), site.getusersitepackages()]
+        # A folder changes when a module appears in it, whose import may have failed before.
+        for folder in folders:
+            for path in (folder, *glob.glob(f"{folder}/*.pth")):
+                self.note(path)
+        loaded = [getattr(module, "__file__", None) for module in sys.modules.values()]
+        for path in (sys.executable, *READ_BY_LIBC, *filter(None, loaded)):
+            self.note(path)
+        sys.addaudithook(self.hear)
+
+    @staticmethod
+    def state(path: str) -> tuple[int, int] | None:
+        try:
+            found = os.stat(path)
+        except OSError:
+            return None
+        return found.st_ino, found.st_ctime_ns
+
+    def note(self, path: str) -> None:
+        # Python writes bytecode as it imports, and the source stands for that.
+        if "__pycache__" in path:
+            with contextlib.suppress(ValueError):
+                self.note(importlib.util.source_from_cache(path))
+        elif not path.startswith((self.library, "/proc/", "/dev/")) and path not in self.files:
+            self.files[path] = self.state(path)
+
+    def hear(self, event: str, args: tuple[Any, ...]) -> None:
+        if self.watching and event in ("open", "os.listdir") and isinstance(args[0], str):
+            self.note(args[0])
+
+    def load(self, module: str) -> None:
+        self.watching = True
+        with contextlib.suppress(Exception):
+            importlib.import_module(module)
+        self.watching = False
+
+    def hold(self) -> bool:
+        unchanged = all(self.state(path) == then for path, then in self.files.items())
+        return unchanged and os.uname() == self.machine
 
 
 def send(channel: int, message: bytes) -> None:
@@ -107,8 +151,20 @@ def in_child(work: Callable[[], None]) -> tuple[int, bytes, bytes, bytes]:
     return (status if status >= 0 else 128 - status), out, err, note
 
 
+def end_as_python_does() -> None:
+    """The warm Python's own objects are frozen, so this takes only those of the module."""
+    threading._shutdown()  # type: ignore[attr-defined]
+    atexit._run_exitfuncs()
+    for one in gc.get_objects():
+        if isinstance(one, (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)):
+            with contextlib.suppress(OSError, ValueError):
+                one.flush()
+    gc.collect()
+
+
 def be_module(name: str, parameters: str, environment: dict[str, str], library: str) -> None:
     """What Ansible's wrapper does once it has unpacked the module."""
+    gc.freeze()
     os.environ.update(environment)
     loaded, status = set(sys.modules), 1
     sys.argv = [""]
@@ -125,7 +181,7 @@ def be_module(name: str, parameters: str, environment: dict[str, str], library: 
             print(end.code, file=sys.stderr)
         else:
             status = end.code or 0
-    atexit._run_exitfuncs()
+    end_as_python_does()
     standard = os.path.dirname(os.__file__)
     for new in set(sys.modules) - loaded:
         # Other packages, such as apt's, read the machine's state as they are imported.
@@ -138,8 +194,10 @@ def be_module(name: str, parameters: str, environment: dict[str, str], library: 
     os._exit(status)
 
 
-def run_module(request: dict[str, Any], library: str) -> tuple[int, bytes, bytes] | None:
-    payload, files = request.get("payload"), request.get("files", {})
+def run_module(request: dict[str, Any], origins: Origins) -> tuple[int, bytes, bytes] | None:
+    if not origins.hold():
+        return None
+    library, payload, files = origins.library, request.get("payload"), request.get("files", {})
     if not payload:
         with open(request["file"], "rb") as file:
             payload = file.read()
@@ -155,8 +213,7 @@ def run_module(request: dict[str, Any], library: str) -> tuple[int, bytes, bytes
         importlib.invalidate_caches()
     parameters = ast.literal_eval(rest[span(rest, b"ANSIBALLZ_PARAMS")].decode())
     for module in wanted:
-        with contextlib.suppress(Exception):
-            importlib.import_module(module)
+        origins.load(module)
     status, out, err, imported = in_child(
         lambda: be_module(name, parameters, request["environment"], library)
     )
@@ -164,7 +221,7 @@ def run_module(request: dict[str, Any], library: str) -> tuple[int, bytes, bytes
     return status, out, err
 
 
-def answer(request: dict[str, Any], library: str) -> Any:
+def answer(request: dict[str, Any], origins: Origins) -> Any:
     if "shell" in request:
         return in_child(lambda: os.execv("/bin/sh", ["/bin/sh", "-c", request["shell"]]))[:3]
     if "put" in request:
@@ -173,27 +230,21 @@ def answer(request: dict[str, Any], library: str) -> Any:
         ) as file:
             file.write(request["content"])
         return True
-    return run_module(request, library)
-
-
-def login_state() -> list[tuple[str, int]]:
-    return [
-        (path, os.stat(path).st_mtime_ns) for pattern in LOGIN_FILES for path in glob.glob(pattern)
-    ]
+    return run_module(request, origins)
 
 
 def main() -> None:
     gc.disable()
     # Takes descriptor 3, so that no pipe does.
     os.open(os.devnull, os.O_RDONLY)
-    library = sys.path[0] = tempfile.mkdtemp(prefix="ansible-modules-", dir="/dev/shm")
-    state = login_state()
+    library = sys.path[0] = tempfile.mkdtemp(prefix="ansible-modules-", dir="/run/respray/agents")
+    origins = Origins(library)
     os.write(1, READY)
     try:
         while True:
             request, reply = marshal.loads(receive(0)), None
             with contextlib.suppress(OSError):
-                reply = answer(request, library) if login_state() == state else None
+                reply = answer(request, origins)
             send(1, marshal.dumps(reply))
     except (EOFError, BrokenPipeError):
         shutil.rmtree(library, ignore_errors=True)

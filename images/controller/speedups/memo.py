@@ -11,9 +11,10 @@ from types import SimpleNamespace
 from typing import Any
 
 from speedups import purity, templates
+from speedups.baton import here
 
 CHECKED = templates.CHECKED
-ABSENT, OPEN, CLOSE = object(), object(), object()
+ABSENT, KEYS, OPEN, CLOSE = object(), object(), object(), object()
 # For each template: about one for each host, or for each item of a loop.
 REMEMBERED = 12
 
@@ -77,7 +78,7 @@ def is_constant(value: Any) -> bool:
 def contents(value: Any, flat: list[Any]) -> list[Any]:
     kind = type(value)
     if kind is dict:
-        flat.append(len(value))
+        flat.append(KEYS)
         flat.extend(value)
         value = value.values()
     elif kind is not list:
@@ -113,8 +114,13 @@ def install() -> None:
     render = Templar.template
     memory: dict[Any, list[tuple[Reading, Any, bool, Any]]] = {}
     under_way: list[Reading] = []
+    trusts_parsed = True
 
     def compiled(traits: purity.Traits) -> None:
+        nonlocal trusts_parsed
+        # Only through `vars` does a template get the very objects, and so a way to change them.
+        if "vars" in traits.names and not getattr(here, "worker", False):
+            trusts_parsed = False
         if under_way:
             reading = under_way[-1]
             reading.rendered = True
@@ -126,6 +132,7 @@ def install() -> None:
         is_text = isinstance(variable, str)
         if (
             args
+            or not trusts_parsed
             or options.get("overrides")
             or options.get("static_vars")
             or options.get("convert_bare")

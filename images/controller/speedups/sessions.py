@@ -2,11 +2,15 @@
 
 The session starts with the very ssh and sudo command that Ansible would have run. Whatever needs
 a terminal, such as `raw` and `script`, and whatever the agent cannot take, goes Ansible's own way.
+
+Stock Ansible logs in for each command. So after anything that may have changed a node, a real login
+runs login.sh, and the session is used again only if that gets what the session's own did.
 """
 
 from __future__ import annotations
 
 import contextlib
+import functools
 import marshal
 import os
 import re
@@ -15,6 +19,7 @@ import shlex
 import subprocess
 import sysconfig
 import threading
+from collections import Counter
 from importlib.util import MAGIC_NUMBER, cache_from_source, source_hash
 from pathlib import Path
 from typing import Any
@@ -28,7 +33,13 @@ PATIENCE = 15
 # Python or the loader reads these as it starts, which for the agent is long ago.
 READ_AT_START = re.compile(r"PYTHON|LANG|LC_|LD_|HOME=|TZ=")
 
+LOGIN = re.compile(rb"(BECOME-SUCCESS-\w+\n)?respray login\n")
+# These modules change nothing on a node.
+READ_ONLY = re.compile(r"ansible\.modules\.(stat|slurp|find|ping|getent|service_facts)")
+
 process = os.getpid()
+# How many commands may have changed each node. Those under None may have changed any.
+changes: Counter[str | None] = Counter()
 sessions: dict[Any, Session] = {}
 
 
@@ -45,12 +56,28 @@ def bytecode(sources: set[str]) -> dict[str, bytes]:
 
 
 class Session:
-    def __init__(self, command: list[bytes]) -> None:
-        self.command = command
+    def __init__(self, host: str, command: list[bytes], probe: list[bytes]) -> None:
+        self.host, self.command, self.probe = host, command, probe
+        # What the last login got, and the count of changes when it was tried.
+        self.login: bytes | None = None
+        self.checked: tuple[int, int] | None = None
         self.ssh: subprocess.Popen[bytes] | None = None
         self.modules: set[str] = set()
         self.sources: set[str] = set()
         self.lock = threading.Lock()
+
+    def can_stand_in(self) -> bool:
+        """False if a login now fails or prints something, which Ansible must see for itself."""
+        now = (changes[self.host], changes[None])
+        if now != self.checked:
+            self.checked, login = now, None
+            with contextlib.suppress(subprocess.SubprocessError):
+                quiet: Any = {"stdin": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+                login = subprocess.check_output(self.probe, timeout=PATIENCE, **quiet)
+            if login != self.login:
+                self.close()
+            self.login = login
+        return bool(self.login and LOGIN.match(self.login))
 
     def open(self) -> bool:
         pipe = subprocess.PIPE
@@ -76,7 +103,9 @@ class Session:
         from ansible.errors import AnsibleConnectionFailure
 
         with set_down(), self.lock:
-            if (not self.ssh or self.ssh.poll() is not None) and not self.open():
+            if self.ssh and self.ssh.poll() is not None:
+                self.checked, self.ssh = None, None
+            if not self.can_stand_in() or not (self.ssh or self.open()):
                 self.close()
                 return None
             assert self.ssh and self.ssh.stdin and self.ssh.stdout
@@ -122,18 +151,23 @@ def session_for(action: Any, python: str, sudoable: bool, execute: Any) -> Sessi
     )
     key = (host, python, how, action._play_context.executable, *map(connection.get_option, options))
     if key not in sessions:
-        # Let Ansible wrap the agent's command, and catch that in place of running it.
-        wrapped: list[str] = []
-        connection.exec_command = lambda command, **_: wrapped.append(command) or (0, b"", b"")  # type: ignore[func-returns-value]
-        try:
-            execute(action, f"{python} {agent.__file__}", sudoable=sudoable)
-        finally:
-            del connection.exec_command
         connection.host = host
-        command = connection._build_command(
-            connection.get_option("ssh_executable"), "ssh", host, wrapped[0]
-        )
-        sessions.setdefault(key, Session(command))
+
+        def through_ssh(command: str) -> list[bytes]:
+            # Let Ansible wrap the command, and catch that in place of running it.
+            wrapped: list[str] = []
+            connection.exec_command = lambda text, **_: wrapped.append(text) or (0, b"", b"")  # type: ignore[func-returns-value]
+            try:
+                execute(action, command, sudoable=sudoable)
+            finally:
+                del connection.exec_command
+            ssh = connection.get_option("ssh_executable")
+            words: list[bytes] = connection._build_command(ssh, "ssh", host, wrapped[0])
+            return words
+
+        # Ansible would append `&& sleep 0`, which starts a program.
+        probe = through_ssh(f". {Path(agent.__file__).with_name('login.sh')}; exit")
+        sessions.setdefault(key, Session(host, through_ssh(f"{python} {agent.__file__}"), probe))
     return sessions[key]
 
 
@@ -156,13 +190,30 @@ def module_request(command: str, payload: bytes | None) -> tuple[str, dict[str, 
     return words[-1], {**request, "environment": dict(word.split("=", 1) for word in words[:-1])}
 
 
+def may_change(request: dict[str, Any]) -> bool:
+    """A shell command that comes to a session is Ansible's own, on its temporary files."""
+    if "payload" in request:
+        module = agent.MODULE.search(request["payload"])
+        return not (module and READ_ONLY.fullmatch(module[1].decode()))
+    return "file" in request and not request["file"].endswith("/AnsiballZ_stat.py")
+
+
+def counted(method: Any) -> Any:
+    @functools.wraps(method)
+    def counting(*args: Any, **options: Any) -> Any:
+        changes[None] += 1
+        return method(*args, **options)
+
+    return counting
+
+
 def install() -> None:
     from ansible.module_utils.common.text.converters import to_bytes, to_text
     from ansible.plugins.action import ActionBase
-    from ansible.plugins.strategy import StrategyBase
+    from ansible.plugins.loader import connection_loader
 
     execute, transfer = ActionBase._low_level_execute_command, ActionBase._transfer_file
-    meta = StrategyBase._execute_meta
+    load = connection_loader.get_with_context
 
     def plain(text: Any) -> bytes:
         """marshal takes no subclass, such as those that Ansible marks as unsafe."""
@@ -183,7 +234,12 @@ def install() -> None:
         session = found and session_for(self, found[0], sudoable, execute)
         answer = session.ask(found[1]) if session and found else None
         if answer is None:
-            return execute(self, cmd, sudoable=sudoable, in_data=in_data, **options)
+            try:
+                return execute(self, cmd, sudoable=sudoable, in_data=in_data, **options)
+            finally:
+                changes[None] += 1
+        if session and found and may_change(found[1]):
+            changes[session.host] += 1
         out, err = (to_text(stream, errors="surrogate_then_replace") for stream in answer[1:])
         return {
             "rc": answer[0],
@@ -206,11 +262,15 @@ def install() -> None:
                 return remote
         return transfer(self, local, remote)
 
-    def resetting_meta(self: Any, task: Any, *args: Any, **options: Any) -> Any:
-        if task.args.get("_raw_params") == "reset_connection":
-            for session in sessions.values():
-                session.close()
-        return meta(self, task, *args, **options)
+    def noting_load(*args: Any, **options: Any) -> Any:
+        """A reset, as by `wait_for_connection`, ends the connection that logins share."""
+        loaded = load(*args, **options)
+        kind = type(loaded.object)
+        if "reset" in vars(kind) and not hasattr(kind.reset, "__wrapped__"):
+            kind.reset = counted(kind.reset)
+        return loaded
 
     ActionBase._low_level_execute_command, ActionBase._transfer_file = fast_execute, fast_transfer
-    StrategyBase._execute_meta = resetting_meta
+    connection_loader.get_with_context = noting_load
+    # A worker that is a process of its own cannot tell this one what it has run.
+    os.register_at_fork(after_in_parent=lambda: changes.update([None]))

@@ -18,6 +18,7 @@ import traceback
 from types import SimpleNamespace
 from typing import Any
 
+from speedups import own_plugins, purity, templates
 from speedups.baton import baton, here, set_down
 
 CHECKED = (12, 14, 15, 16, 17, 18)
@@ -26,6 +27,8 @@ WANTS_A_SLOT = 0.0001
 
 finished = threading.Condition(baton)
 running: set[Worker] = set()
+# As it was before those began. What a worker sets in it must end with that worker.
+environment: dict[bytes, bytes] = {}
 
 
 def clone(original: Any) -> Any:
@@ -47,6 +50,32 @@ def private(task: Any) -> Any:
     return twin
 
 
+def unshare(value: Any, copies: dict[int, Any]) -> Any:
+    """Copies every list, dict and set within, each once, as plain ones that `memo` looks into."""
+    if not isinstance(value, (dict, list, set)):
+        return value
+    if id(value) not in copies:
+        if isinstance(value, dict):
+            twin: Any = {key: unshare(item, copies) for key, item in value.items()}
+        else:
+            twin = (
+                [unshare(item, copies) for item in value] if isinstance(value, list) else set(value)
+            )
+        # The original is kept alive, and so its id its own.
+        copies[id(value)] = twin, value
+    return copies[id(value)][0]
+
+
+def guard_variables(traits: purity.Traits) -> None:
+    """`vars` gives a template the very objects that later tasks get. A fork would have copies."""
+    variables = getattr(here, "shared", None) if "vars" in traits.names else None
+    if variables:
+        here.shared = None
+        copies: dict[int, Any] = {}
+        for mapping in (variables.get("vars") or {}, variables):
+            mapping.update({k: unshare(v, copies) for k, v in mapping.items() if k != "vars"})
+
+
 class Worker:
     """Stands for both a WorkerProcess and its queue of results."""
 
@@ -62,6 +91,9 @@ class Worker:
             self.variables["ansible_facts"] = variables["ansible_facts"].copy()
 
     def start(self) -> None:
+        if not running:
+            environment.clear()
+            environment.update(os.environ._data)  # type: ignore[attr-defined]
         running.add(self)
         threading.Thread(target=self.run, daemon=True).start()
 
@@ -73,13 +105,17 @@ class Worker:
 
     def run(self) -> None:
         with baton:
-            here.worker = True
+            here.worker, here.shared = True, self.variables
             try:
                 self.deliver(self.execute())
             except BaseException:
                 traceback.print_exc()
                 self.exitcode = 1
             running.remove(self)
+            here.shared = None
+            if os.environ._data != environment:  # type: ignore[attr-defined]
+                os.environ.clear()
+                os.environb.update(environment)
             self.variables = self.task = None
             finished.notify()
 
@@ -162,7 +198,7 @@ def install() -> None:
     def worker(queue: Any, variables: Any, host: Any, task: Any, context: Any, *rest: Any) -> Any:
         # Time-outs and prompts need signals, and other strategies take results as they come.
         linear = type(current.strategy).__module__.endswith(".linear")
-        if task.timeout or task.action.endswith("pause") or not linear:
+        if task.timeout or task.action.endswith("pause") or not linear or own_plugins.exist():
             return fork(queue, variables, host, task, context, *rest)
         return Worker(current.strategy, variables, host, task, context, rest[2])
 
@@ -174,4 +210,5 @@ def install() -> None:
     strategy.time = SimpleNamespace(**{**vars(time), "sleep": strategy_sleep})
     task_executor.time = SimpleNamespace(**{**vars(time), "sleep": worker_sleep})
     ActionBase._low_level_execute_command = waiting_execute
+    templates.watchers.append(guard_variables)
     baton.acquire()
