@@ -11,8 +11,9 @@ use super::Failure;
 
 /// A task that has taken this many seconds was waiting, perhaps for what had died before it began.
 const WAITED: f64 = 10.0;
-/// What the API server says of an API that a pod should serve. It does not give the address.
-const UNSERVED: &str = "the server is currently unable to handle the request";
+/// What the API server says of an API or a webhook that a pod should serve, with no address.
+const UNSERVED: [&str; 2] =
+    ["the server is currently unable to handle the request", "failed calling webhook"];
 
 /// A real program that has run in a trial.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -180,7 +181,7 @@ impl LabState {
                     format!("the lab refused a connection to {place}, where it has no server")
                 })
             } else {
-                (mentions(&place) || mentions(UNSERVED))
+                (mentions(&place) || UNSERVED.into_iter().any(mentions))
                     .then(|| format!("the task needs the pod behind {place}, and no workload runs"))
             }
         })

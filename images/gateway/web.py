@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import ipaddress
+import json
 import os
+import re
 import shutil
 import socket
 import socketserver
@@ -28,8 +31,41 @@ class Server(socketserver.ThreadingTCPServer):
     authority: Authority
     topology: dict[str, Any]
 
+    def server_bind(self) -> None:
+        # A reply must come from the address that was asked, which may be a service's.
+        self.socket.setsockopt(socket.SOL_IP, socket.IP_TRANSPARENT, 1)
+        super().server_bind()
+
+    def finish_request(self, request: Any, client_address: Any) -> None:
+        asked = ipaddress.ip_address(request.getsockname()[0].removeprefix("::ffff:"))
+        subnets = map(ipaddress.ip_network, self.topology["cluster_subnets"])
+        if self.server_address[1] != 443 or not any(asked in subnet for subnet in subnets):
+            super().finish_request(request, client_address)
+            return
+        with contextlib.suppress(OSError):
+            secured = self.authority.context(str(asked)).wrap_socket(request, server_side=True)
+            EmptyApi(secured, client_address, self)
+
     def is_node(self, host: str) -> bool:
         return any(host in node["names"] + node["addresses"] for node in self.topology["nodes"])
+
+
+class EmptyApi(BaseHTTPRequestHandler):
+    """Tells the API server that a group which a pod should serve has no kinds."""
+
+    def do_GET(self) -> None:
+        group = re.fullmatch(r"/apis/([^/]+/[^/]+)", urlsplit(self.path).path)
+        if not group:
+            self.send_error(503 if self.path.startswith("/apis/") else 404)
+            return
+        kinds = {"kind": "APIResourceList", "apiVersion": "v1", "groupVersion": group[1]}
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps({**kinds, "resources": []}).encode())
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
 
 
 class Web(BaseHTTPRequestHandler):

@@ -58,7 +58,8 @@ fn another_minor_is_marked_where_it_had_a_part(#[case] age: f64, #[case] marked:
 #[case::during_the_task(false, 2.0, "censored", true)]
 #[case::before_it(false, 9.0, "censored", false)]
 #[case::the_control_plane_tries_a_service(true, 2.0, "undefined variable", false)]
-#[case::a_webhook(true, 2.0, "failed calling webhook: dial tcp 10.9.0.1:443: connect", true)]
+#[case::a_service(true, 2.0, "dial tcp 10.9.0.1:443: connect", true)]
+#[case::a_webhook(true, 2.0, "failed calling webhook: unknown authority", true)]
 fn a_refused_connection_is_the_labs_trouble(
     #[case] workload: bool,
     #[case] age: f64,
