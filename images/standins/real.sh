@@ -6,9 +6,24 @@ name=$1 asked=$2 command=("${@:4:$3}")
 shift $(($3 + 3))
 here=${0%/*}
 
+nobody_listens() {
+    for url in ${ETCDCTL_ENDPOINTS//,/ }; do
+        [[ $url =~ //([0-9.]+):([0-9]+)$ ]] || return 1
+        ! true 2>/dev/null <>"/dev/tcp/${BASH_REMATCH[1]}/${BASH_REMATCH[2]}" || return 1
+    done
+    [ -n "$ETCDCTL_ENDPOINTS" ]
+}
+
 true 2>/dev/null >"/var/lib/respray/ran/$name $asked"
 case $name in
 kubeadm | kubectl | helm) "$here/settle.sh" ;;
+etcdctl)
+    # kubespray asks for the health of a cluster that it has yet to start, and waits 5 s for none.
+    ran=(/var/lib/respray/ran/etcd\ *)
+    if [[ ! -e ${ran[0]} && $* != *timeout* ]] && nobody_listens; then
+        export ETCDCTL_COMMAND_TIMEOUT=${ETCDCTL_COMMAND_TIMEOUT:-200ms}
+    fi
+    ;;
 etcd)
     export ETCD_UNSAFE_NO_FSYNC=true
     # A lone member waits for an election at each start. etcd judges the ratio of the two, which stays.

@@ -61,23 +61,42 @@ class Session:
         # What the last login got, and the count of changes when it was tried.
         self.login: bytes | None = None
         self.checked: tuple[int, int] | None = None
+        self.trying: subprocess.Popen[bytes] | None = None
         self.ssh: subprocess.Popen[bytes] | None = None
         self.modules: set[str] = set()
         self.sources: set[str] = set()
         self.lock = threading.Lock()
 
-    def can_stand_in(self) -> bool:
-        """False if a login now fails or prints something, which Ansible must see for itself."""
+    def try_login(self) -> None:
+        """Starts one, unless one has been tried since the last change."""
         now = (changes[self.host], changes[None])
         if now != self.checked:
-            self.checked, login = now, None
-            with contextlib.suppress(subprocess.SubprocessError):
-                quiet: Any = {"stdin": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-                login = subprocess.check_output(self.probe, timeout=PATIENCE, **quiet)
+            if self.trying:
+                self.trying.kill()
+                self.trying.wait()
+            quiet: Any = {"stdin": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            self.checked = now
+            self.trying = subprocess.Popen(self.probe, stdout=subprocess.PIPE, **quiet)
+
+    def can_stand_in(self) -> bool:
+        """False if a login now fails or prints something, which Ansible must see for itself."""
+        self.try_login()
+        if self.trying:
+            trying, self.trying, login = self.trying, None, None
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                printed = trying.communicate(timeout=PATIENCE)[0]
+                login = None if trying.returncode else printed
+            trying.kill()
             if login != self.login:
                 self.close()
             self.login = login
         return bool(self.login and LOGIN.match(self.login))
+
+    def look_ahead(self) -> None:
+        """Tries the next login while Ansible prepares the next task, if this session is in use."""
+        if not self.trying and self.lock.acquire(blocking=False):
+            self.try_login()
+            self.lock.release()
 
     def open(self) -> bool:
         pipe = subprocess.PIPE
@@ -240,6 +259,9 @@ def install() -> None:
                 changes[None] += 1
         if session and found and may_change(found[1]):
             changes[session.host] += 1
+            for one in sessions.values():
+                if one.host == session.host:
+                    one.look_ahead()
         out, err = (to_text(stream, errors="surrogate_then_replace") for stream in answer[1:])
         return {
             "rc": answer[0],
