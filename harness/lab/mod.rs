@@ -275,16 +275,29 @@ impl<'a> Lab<'a> {
 
     /// What has run and what is down on each node, and what the gateway has refused.
     pub async fn state(&self) -> Result<LabState> {
-        async fn ask<T: DeserializeOwned>(container: &Container, program: &str) -> Result<T> {
+        self.examine("--now").await
+    }
+
+    /// As `state`, but it waits to see which of the cluster's units stay down, and has only those.
+    pub async fn lasting_state(&self) -> Result<LabState> {
+        self.examine("--lasting").await
+    }
+
+    async fn examine(&self, option: &str) -> Result<LabState> {
+        async fn ask<T: DeserializeOwned>(
+            container: &Container,
+            program: &str,
+            option: &str,
+        ) -> Result<T> {
             let answer =
-                container.must(Command::root(&["python3", "-S", program]), empty()).await?;
+                container.must(Command::root(&["python3", "-S", program, option]), empty()).await?;
             serde_json::from_str(&answer).machine(format_args!("read the answer of {program}"))
         }
         let running = self.nodes.values().filter(|node| !self.stopped.contains(&node.name));
         let nodes = try_join_all(running.map(async |node| {
-            Ok((node.name.clone(), ask(node, "/opt/respray/node/state.py").await?))
+            Ok((node.name.clone(), ask(node, "/opt/respray/node/state.py", option).await?))
         }));
-        let refusals = ask(&self.gateway, "/opt/respray/gateway/refusals.py");
+        let refusals = ask(&self.gateway, "/opt/respray/gateway/refusals.py", option);
         let (nodes, refusals) = patiently("examine the lab", try_join(nodes, refusals)).await?;
         Ok(LabState { nodes: nodes.into_iter().collect(), refusals })
     }

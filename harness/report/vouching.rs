@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::trial::{Findings, Record};
-use crate::verdict::{Outcome, Program};
+use crate::verdict::{LastWords, Outcome, Program};
 
 /// One line for each release: its programs, then the release and its source.
 fn by_release(programs: &[Program]) -> Vec<String> {
@@ -54,7 +54,15 @@ pub(super) fn as_text(record: &Record) -> String {
 pub(super) fn causes(record: &Record) -> Vec<(&'static str, String)> {
     let Findings { last_words, other_minor, .. } = &record.findings;
     let heading = if record.outcome == Outcome::Success { "down" } else { "cause" };
-    let mut causes: Vec<_> = last_words.iter().map(|words| (heading, words.to_string())).collect();
+    let is_told = |words: &&LastWords| {
+        let said = words.lines.join("\n");
+        record.failure.as_ref().is_some_and(|failure| failure.message.contains(&said))
+    };
+    let mut causes: Vec<_> = last_words
+        .iter()
+        .filter(|words| !is_told(words))
+        .map(|words| (heading, words.to_string()))
+        .collect();
     if !other_minor.is_empty() {
         let programs = by_release(other_minor).join("; ");
         let text =

@@ -11,8 +11,8 @@ use crate::error::Result;
 use crate::lab::Lab;
 use crate::progress::Progress;
 use crate::text;
-use crate::verdict::causes::{FailedTask, LabState};
-use crate::verdict::{Ending, Program};
+use crate::verdict::causes::{CHECK, FailedTask, LabState};
+use crate::verdict::{Ending, Failure, LastWords, Program};
 
 /// A task that takes this long is announced, and again after each further such time.
 const LONG: Duration = Duration::from_secs(30);
@@ -131,6 +131,46 @@ impl Performance<'_> {
         }
         self.evidence.findings.other_minor = state.other_minors(&task, &self.programs(None));
         Ok(ending)
+    }
+
+    /// What is down before a playbook runs, which a scenario may have broken on purpose.
+    pub async fn down_before(&self, playbook: usize) -> Result<Vec<LastWords>> {
+        if self.playbooks[playbook].index == 0 || self.programs(Some(playbook)).is_empty() {
+            return Ok(Vec::new());
+        }
+        Ok(self.lab().state().await?.all_down())
+    }
+
+    /// kubespray does not wait for all that it restarts, so a playbook can pass and leave it dead.
+    pub async fn require_running(
+        &mut self,
+        playbook: usize,
+        before: &[LastWords],
+        removed: &BTreeSet<String>,
+    ) -> Result<Ending> {
+        if self.programs(Some(playbook)).is_empty() {
+            return Ok(Ending::Passed { partial: false });
+        }
+        let (mut task, number) = (Task::begin(CHECK), self.number(self.playbooks[playbook].index));
+        let mut down = self.lab().lasting_state().await?.all_down();
+        down.retain(|one| {
+            !before.iter().any(|old| (&old.host, &old.unit) == (&one.host, &one.unit))
+        });
+        down.retain(|one| !removed.contains(&one.host));
+        let mut failures = Vec::new();
+        for LastWords { host, unit, lines } in down {
+            let message = format!("{unit} is down: {}", lines.join("\n"));
+            let (name, status) = (CHECK.to_owned(), Status::Failed);
+            let result = TaskResult { task: name, host, status, message, ..TaskResult::default() };
+            task.see(&result, &mut self.failed);
+            failures.push(Failure::of(number, &result));
+            self.evidence.result(number, result)?;
+        }
+        Ok(if failures.is_empty() {
+            Ending::Passed { partial: false }
+        } else {
+            Ending::Failed(failures)
+        })
     }
 
     /// For a trial with no failure to explain: what has run, and what is down all the same.

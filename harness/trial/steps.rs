@@ -16,7 +16,7 @@ use crate::progress::Progress;
 use crate::scenario::{CONTROLLER, Install, Shell, Step};
 use crate::text;
 use crate::topology::{Node, Topology};
-use crate::verdict::cluster::Cluster;
+use crate::verdict::cluster::{self, Cluster};
 use crate::verdict::{Ending, Failure, Observer};
 
 /// The state of a trial under way.
@@ -211,6 +211,7 @@ impl<'a> Performance<'a> {
             .position(|playbook| playbook.index == index)
             .expect("each run step has a playbook");
         self.unpack(at).await?;
+        let down_before = self.down_before(at).await?;
         let (number, lab, playbook) =
             (self.number(index), self.lab.as_ref().expect("the lab is open"), &self.playbooks[at]);
         let nodes = || self.topology.nodes.iter();
@@ -222,7 +223,7 @@ impl<'a> Performance<'a> {
         let (cluster, needs) = (&mut self.cluster, &self.surveys[at].needs);
         let (current, failed) = (Mutex::new(Task::begin("")), &mut self.failed);
         let task = || current.lock().expect("nothing panics with this lock");
-        let mut pending = Vec::new();
+        let (mut pending, mut removed) = (Vec::new(), BTreeSet::new());
         let hear = |stream, bytes: &[u8]| {
             if stream == Stream::Out {
                 return evidence.log(bytes);
@@ -257,6 +258,7 @@ impl<'a> Performance<'a> {
                     }
                     Event::Result(result) => {
                         task().see(&result, failed);
+                        removed.extend(cluster::removes(&result).then(|| result.host.clone()));
                         needs.iter().for_each(|needs| cluster.see(&result, &needs.kube_version));
                         evidence.result(number, result)?
                     }
@@ -272,6 +274,9 @@ impl<'a> Performance<'a> {
             never = announce_waits(lab, &current, progress) => never,
         };
         let ending = observer.finish(status)?;
+        if ending == (Ending::Passed { partial: false }) {
+            return self.require_running(at, &down_before, &removed).await;
+        }
         if let Ending::Failed(failures) = &ending
             && let Some(source) = &failures[0].source
         {

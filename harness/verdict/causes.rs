@@ -15,6 +15,9 @@ const WAITED: f64 = 10.0;
 const UNSERVED: [&str; 2] =
     ["the server is currently unable to handle the request", "failed calling webhook"];
 
+/// The name under which a unit that a playbook has left down appears among a trial's results.
+pub(crate) const CHECK: &str = "respray | The node's services and static pods run";
+
 /// A real program that has run in a trial.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -22,6 +22,13 @@ const LEAVES: [&str; 3] =
 /// Seconds for each check to come true.
 const PATIENCE: u32 = 240;
 
+/// Whether the result is part of taking its host out of Kubernetes or etcd, whatever its status.
+pub(crate) fn removes(result: &TaskResult) -> bool {
+    ["roles/reset/", "roles/remove-node/", "roles/remove_node/"]
+        .iter()
+        .any(|role| result.source.starts_with(role))
+}
+
 #[derive(Default)]
 pub(crate) struct Cluster {
     /// Host to Kubernetes version.

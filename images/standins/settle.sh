@@ -3,6 +3,7 @@
 # kubespray counts on its own slowness there, and a verdict must not depend on who wins that race.
 unsettled() {
     [ -L /run/systemd/units/invocation:kubelet.service ] || return 1
+    [ -e /run/respray/settled ] || return 0
     for manifest in /etc/kubernetes/manifests/*; do
         [ "$manifest" -nt /run/respray/settled ] && return 0
     done

@@ -16,7 +16,7 @@ from standins.kubelet import credentials
 from standins.kubelet.node import Node
 from standins.kubelet.pods import Pods
 from standins.kubelet.settings import Settings
-from standins.kubelet.static import StaticPods
+from standins.kubelet.static import SETTLED, StaticPods
 
 tool = Tool()
 TICK = 0.2
@@ -94,6 +94,7 @@ def daemon(call: Call) -> None:
     if "--version" in call.words:
         print(f"Kubernetes v{call.version}")
         return
+    SETTLED.unlink(missing_ok=True)
     # Only a kubelet that rotates its certificate goes on to start before the server has answered.
     args = [*call.words, "--rotate-certificates"]
     plain = [*endpoint_flags(call), "--root-dir=/run/respray/kubelet"]
