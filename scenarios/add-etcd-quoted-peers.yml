@@ -25,11 +25,11 @@ steps:
   - run: cluster.yml --become --limit=etcd,kube_control_plane -e ignore_assert_errors=yes
 
 errors:
-  # etcd2 has been added and cannot start, which leaves no quorum to add the next.
+  # etcd2 has been added and cannot start, which leaves no quorum. The message is its last words.
   etcd-does-not-start:
-    task: "Join Member | Add member to etcd cluster"
-    host: etcd3
-    message: context deadline exceeded
+    task: "Join Member | Ensure member is in etcd cluster"
+    host: etcd2
+    message: first path segment in URL cannot contain colon
 
 expect:
   v2.28.0: etcd-does-not-start
