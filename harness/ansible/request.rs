@@ -80,7 +80,7 @@ pub(crate) struct Survey {
     pub wants: Option<Wants>,
 }
 
-/// What a step needs in the default tier: the answer of images/controller/wants.py.
+/// What a step needs but for the real tier's files: the answer of images/controller/wants.py.
 #[derive(Debug, Clone, Deserialize)]
 pub(crate) struct Wants {
     /// Each real program's name, its version, and its image's tag if it has one.

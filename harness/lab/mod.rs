@@ -14,6 +14,7 @@ mod images;
 mod kept;
 pub(crate) mod payload;
 mod roles;
+mod state;
 mod toolchains;
 mod volumes;
 
@@ -21,16 +22,14 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::time::Duration;
 
-use futures_util::future::{select_all, try_join, try_join_all};
+use futures_util::future::{select_all, try_join_all};
 use indexmap::IndexMap;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::io::empty;
 
 use crate::error::{Context, Error, Result};
 use crate::scenario::CONTROLLER;
 use crate::topology::{Node, Topology};
-use crate::verdict::causes::LabState;
 use checkpoint::{Checkpoint, Draft};
 use container::{Command, Container};
 
@@ -63,7 +62,7 @@ pub(crate) struct Fittings {
     pub depot: Option<serde_json::Value>,
     /// The lab gives pods a network with these addresses.
     pub pods_subnet: Option<String>,
-    /// The addresses of pods, then those of services, in the default tier.
+    /// The addresses of pods, then those of services.
     pub cluster_subnets: Vec<String>,
     #[serde(flatten)]
     pub supply: Supply,
@@ -271,35 +270,6 @@ impl<'a> Lab<'a> {
                 .collect::<Vec<_>>())
         };
         Ok(patiently("check the lab", try_join_all(self.running().map(ask))).await?.concat())
-    }
-
-    /// What has run and what is down on each node, and what the gateway has refused.
-    pub async fn state(&self) -> Result<LabState> {
-        self.examine("--now").await
-    }
-
-    /// As `state`, but it waits to see which of the cluster's units stay down, and has only those.
-    pub async fn lasting_state(&self) -> Result<LabState> {
-        self.examine("--lasting").await
-    }
-
-    async fn examine(&self, option: &str) -> Result<LabState> {
-        async fn ask<T: DeserializeOwned>(
-            container: &Container,
-            program: &str,
-            option: &str,
-        ) -> Result<T> {
-            let answer =
-                container.must(Command::root(&["python3", "-S", program, option]), empty()).await?;
-            serde_json::from_str(&answer).machine(format_args!("read the answer of {program}"))
-        }
-        let running = self.nodes.values().filter(|node| !self.stopped.contains(&node.name));
-        let nodes = try_join_all(running.map(async |node| {
-            Ok((node.name.clone(), ask(node, "/opt/respray/node/state.py", option).await?))
-        }));
-        let refusals = ask(&self.gateway, "/opt/respray/gateway/refusals.py", option);
-        let (nodes, refusals) = patiently("examine the lab", try_join(nodes, refusals)).await?;
-        Ok(LabState { nodes: nodes.into_iter().collect(), refusals })
     }
 
     /// Writes the files of the gateway, the controller and `nodes`, and returns those names.

@@ -52,7 +52,7 @@ impl Performance<'_> {
                         .extend(self.fittings.pods_subnet.as_ref().map(|_| "pod network".into()));
                     self.evidence.real = Some(Provenance { source, parts: stock.parts, stand_ins });
                     self.fittings.depot = Some(stock.index);
-                    return Ok(());
+                    return self.supply_programs().await;
                 }
                 Delivery::Lacking(why) => return Err(Error::Commit(why)),
                 Delivery::OutOfReach(why) => {

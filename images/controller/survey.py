@@ -159,8 +159,9 @@ def survey(step: workspace.Step, home: Path) -> dict[str, Any]:
                 )
     hosts = [describe(host, variables, loader) for host, variables in seen.items()]
     tuned = tune(step, home, cli, seen)
-    if not step.real:
-        tuned["wants"] = wants.of(step, loader, list(seen.values()), tuned["variables"])
+    groups_named = list(inventory.groups)
+    views = [*seen.values(), *wants.as_regrouped(inventory, manager)]
+    tuned["wants"] = wants.of(step, loader, views, tuned["variables"])
     for variables in seen.values():
         for changing in ("hostvars", "vars", "omit", "ansible_playbook_python"):
             variables.pop(changing, None)
@@ -177,7 +178,7 @@ def survey(step: workspace.Step, home: Path) -> dict[str, Any]:
         **tuned,
         "hosts": hosts,
         "everyone": everyone,
-        "groups": list(inventory.groups),
+        "groups": groups_named,
         "limit": options["subset"],
         "digest": hashlib.sha256(view.encode()).hexdigest(),
         "overrides": yaml.dump(overrides, Dumper=yaml.CSafeDumper, sort_keys=False),

@@ -26,7 +26,22 @@ DOWNLOADS = {
 }
 # Hosts that agree in these variables ask for the same programs.
 BEARS = re.compile(r"version|enabled|_tag|_url|_type|loadbalancer|container_manager|downloads")
+MEMBERS = {"kube_control_plane", "kube_node", "calico_rr", "kube-master", "kube-node"}
 SUBNETS = ("kube_pods_subnet", "kube_service_addresses")
+
+
+def as_regrouped(inventory: Any, manager: Any) -> list[Mapping[str, Any]]:
+    """The variables of each host that kubespray puts into `k8s_cluster` only as it runs."""
+    late = [
+        host
+        for host in inventory.hosts.values()
+        if (groups := {group.name for group in host.get_groups()}) & MEMBERS
+        and "k8s_cluster" not in groups
+    ]
+    for host in late:
+        inventory.add_host(host.name, inventory.add_group("k8s_cluster"))
+    inventory.reconcile_inventory()
+    return [manager.get_vars(host=host) for host in late]
 
 
 def of_host(variables: Variables) -> Iterator[tuple[str, str, str]]:
@@ -51,6 +66,8 @@ def of(
     step: Step, loader: Any, hosts: list[Mapping[str, Any]], chosen: Mapping[str, Any]
 ) -> dict[str, Any]:
     """`Wants` in harness/ansible/request.rs."""
+    from ansible.errors import AnsibleError
+
     found: dict[tuple[str, str], str] = {}
     subnets = []
     playbooks = [Path(word).name for word in step.args if re.fullmatch(r"[^@=]+\.ya?ml", word)]
@@ -58,11 +75,12 @@ def of(
     only_facts = playbooks == ["facts.yml"]
     kinds = {repr([(k, v) for k, v in host.items() if BEARS.search(k)]): host for host in hosts}
     for host in [] if only_facts else kinds.values():
-        variables = Variables(step.root, loader, {**host, **chosen})
-        for name, version, tag in of_host(variables):
-            found[name, version] = tag or found.get((name, version), "")
-        for name in SUBNETS:
-            with contextlib.suppress(ValueError):
+        # A playbook says for itself what is wrong with its variables, and then downloads nothing.
+        with contextlib.suppress(AnsibleError, AttributeError, TypeError, ValueError):
+            variables = Variables(step.root, loader, {**host, **chosen})
+            for name, version, tag in () if step.real else of_host(variables):
+                found[name, version] = tag or found.get((name, version), "")
+            for name in SUBNETS:
                 subnets.append(str(ipaddress.ip_network(str(variables.get(name)), strict=False)))
     return {
         "programs": [[*program, tag] for program, tag in sorted(found.items())],

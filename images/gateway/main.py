@@ -35,7 +35,8 @@ def route(topology: dict[str, Any]) -> None:
     ]
     # An API that a pod should serve must answer, or no namespace can be deleted.
     subnets = sorted({subnet for subnet in topology["cluster_subnets"] if ":" not in subnet})
-    commands += [f"rule add to {subnet} ipproto tcp dport 443 table 53" for subnet in subnets]
+    for subnet in () if topology["depot"] else subnets:
+        commands.append(f"rule add to {subnet} ipproto tcp dport 443 table 53")
     addresses = [address for node in topology["nodes"] for address in node["addresses"]]
     addresses += [address for address in topology["floating"] if address not in addresses]
     if any(":" in address for address in addresses + topology["services"]):

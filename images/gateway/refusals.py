@@ -35,6 +35,7 @@ class Watch:
         self.nodes = {address for node in topology["nodes"] for address in node["addresses"]}
         self.nodes.update(topology["floating"])
         self.cluster = [ipaddress.ip_network(one, False) for one in topology["cluster_subnets"]]
+        self.has_pods = bool(topology["depot"])
         self.socket = socket.socket(socket.AF_PACKET, socket.SOCK_DGRAM, socket.htons(IPV4))
         code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *op) for op in ONLY_SYN))
         program = struct.pack("HP", len(ONLY_SYN), ctypes.addressof(code))
@@ -50,8 +51,8 @@ class Watch:
             packet = self.socket.recv(80)
             target = ipaddress.IPv4Address(packet[16:20])
             (port,) = struct.unpack_from("!H", packet, (packet[0] & 15) * 4 + 2)
-            if self.refuses(str(target), port):
-                workload = any(target in subnet for subnet in self.cluster)
+            workload = any(target in subnet for subnet in self.cluster)
+            if self.refuses(str(target), port) and not (workload and self.has_pods):
                 entry = {"address": str(target), "port": port, "workload": workload}
                 with LOG.open("a") as log:
                     print(json.dumps([time.time(), entry]), file=log)

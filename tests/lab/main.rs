@@ -8,6 +8,7 @@ mod exactness;
 mod faults;
 mod inventories;
 mod isolation;
+mod programs;
 mod real;
 mod reports;
 mod support;
@@ -34,6 +35,7 @@ fn main() -> std::process::ExitCode {
         ("inventories", inventories::all()),
         ("isolation", isolation::all()),
         ("checkpoints", checkpoints::all()),
+        ("programs", programs::all()),
         ("real", real::all()),
         ("bisect", bisect::all()),
         ("faults", faults::all()),
