@@ -22,5 +22,6 @@ mod text;
 pub mod topology;
 pub mod trial;
 pub mod verdict;
+mod written;
 
 pub use error::{Error, Result};

@@ -11,6 +11,7 @@ use crate::scenario::{Scenario, Tier};
 use crate::text;
 use crate::trial::{Conditions, Options, Record, Runner, Saved, Trial};
 use crate::verdict::Outcome;
+use crate::written::Written;
 
 /// The share of results, in percent, on which the tiers must agree.
 const AGREEMENT: f64 = 98.0;
@@ -78,6 +79,13 @@ impl<'a> Subject<'a> {
             self.context
                 .meter
                 .out(&format!("the same {results} results, failure text and recap: {verdict}"));
+            self.context.meter.out(&match (fast.written()?, stock.written()?) {
+                (Some(hosts), Some(_)) => {
+                    let files: usize = hosts.values().map(Written::len).sum();
+                    format!("the same {files} files on the nodes, but for keys and times")
+                }
+                _ => "the nodes' files were not compared: a trial did not keep them".to_owned(),
+            });
         }
         Ok(found.differences.is_empty())
     }

@@ -1,5 +1,7 @@
 //! One container, and the programs that respray runs in it.
 
+use std::fs::File;
+use std::io::Write;
 use std::time::Duration;
 
 use bollard::Docker;
@@ -189,6 +191,19 @@ impl Container {
             output.status,
             self.name
         )))
+    }
+
+    /// As `must`, for output of any kind and length.
+    pub(super) async fn must_write(&self, command: Command<'_>, to: &mut File) -> Result<()> {
+        let (doing, mut said) = (format!("save the files of {}", self.name), Vec::new());
+        let write = |stream, bytes: &[u8]| match stream {
+            Stream::Out => to.write_all(bytes).machine(&doing),
+            Stream::Err => Write::write_all(&mut said, bytes).machine(&doing),
+        };
+        match self.stream(command, tokio::io::empty(), write).await? {
+            0 => Ok(()),
+            _ => Err(Error::Machine(format!("cannot {doing}: {}", String::from_utf8_lossy(&said)))),
+        }
     }
 
     /// Unpacks a tar at `/` and runs some programs, all in one command, since each costs Docker.

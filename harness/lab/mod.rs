@@ -19,7 +19,6 @@ mod toolchains;
 mod volumes;
 
 use std::collections::BTreeSet;
-use std::io::Write;
 use std::time::Duration;
 
 use futures_util::future::{select_all, try_join_all};
@@ -277,22 +276,10 @@ impl<'a> Lab<'a> {
         let save = async |container: &Container| {
             let mut file =
                 std::fs::File::create(draft.part(&container.name)).machine("write a checkpoint")?;
-            let mut said = Vec::new();
-            let write = |stream, bytes: &[u8]| match stream {
-                Stream::Out => file.write_all(bytes).machine("write a checkpoint"),
-                Stream::Err => said.write_all(bytes).machine("write a checkpoint"),
-            };
-            match container
-                .stream(Command::root(&["/opt/respray/common/save.sh"]), empty(), write)
-                .await?
-            {
-                0 => Ok(container.name.clone()),
-                _ => Err(Error::Machine(format!(
-                    "cannot save {}: {}",
-                    container.name,
-                    String::from_utf8_lossy(&said)
-                ))),
-            }
+            container
+                .must_write(Command::root(&["/opt/respray/common/save.sh"]), &mut file)
+                .await?;
+            Ok(container.name.clone())
         };
         let wanted = |container: &&Container| {
             nodes.contains(&container.name) || !self.nodes.contains_key(&container.name)

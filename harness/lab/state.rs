@@ -1,4 +1,7 @@
-//! Asking the nodes what has run and what is down, and the gateway what it has refused.
+//! Asking the nodes what has run, is down or was written, and the gateway what it has refused.
+
+use std::collections::BTreeMap;
+use std::io::{BufReader, Seek};
 
 use futures_util::future::{try_join, try_join_all};
 use serde::de::DeserializeOwned;
@@ -8,6 +11,7 @@ use super::container::{Command, Container};
 use super::{Lab, patiently};
 use crate::error::{Context, Result};
 use crate::verdict::causes::LabState;
+use crate::written::{self, Written};
 
 /// A scenario may have taken Python off a node, which then has nothing to say.
 const IF_PYTHON: &str =
@@ -28,6 +32,21 @@ impl Lab<'_> {
     /// As `state`, but it waits to see which of the cluster's units stay down, and has only those.
     pub async fn lasting_state(&self) -> Result<LabState> {
         self.examine(&["/opt/respray/node/state.py", "--lasting"]).await
+    }
+
+    /// The files that each running node has written.
+    pub async fn written(&self) -> Result<BTreeMap<String, Written>> {
+        let words = [&["/opt/respray/node/written.sh"], written::LEFT_OUT].concat();
+        let read = async |node: &Container| {
+            let doing = format!("read the files of {}", node.name);
+            let mut tar = tempfile::tempfile().machine(&doing)?;
+            node.must_write(Command::root(&words), &mut tar).await?;
+            let written = tar.rewind().and_then(|()| Written::from_tar(BufReader::new(tar)));
+            Ok((node.name.clone(), written.machine(&doing)?))
+        };
+        let running = self.nodes.values().filter(|node| !self.stopped.contains(&node.name));
+        let all = patiently("read the nodes' files", try_join_all(running.map(read))).await?;
+        Ok(all.into_iter().collect())
     }
 
     async fn examine(&self, words: &[&str]) -> Result<LabState> {

@@ -7,6 +7,7 @@ use crate::ansible::Status;
 use crate::error::Result;
 use crate::text;
 use crate::trial::{Logged, Saved};
+use crate::written::Written;
 
 pub struct Comparison {
     /// How many results the first trial has.
@@ -68,6 +69,12 @@ pub fn compare(one: &Saved, other: &Saved) -> Result<Comparison> {
         one.details.steps.iter().zip(&other.details.steps).filter(|(a, b)| a.recap != b.recap)
     {
         differences.push(format!("recap of `{}`: {:?} against {:?}", a.title, a.recap, b.recap));
+    }
+    if let (Some(one), Some(other)) = (one.written()?, other.written()?) {
+        for (host, files) in &one {
+            let found = files.differences(other.get(host).unwrap_or(&Written::default()), names);
+            differences.extend(found.into_iter().map(|difference| format!("{host}:{difference}")));
+        }
     }
     Ok(Comparison { results: events[0].len(), differences })
 }

@@ -1,5 +1,6 @@
 //! A trial's folder: written as it runs, and read by reports.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -13,9 +14,11 @@ use crate::ansible::TaskResult;
 use crate::cache::{self, Cache};
 use crate::error::{Context, Error, Result};
 use crate::scenario::Scenario;
+use crate::written::Written;
 
 const FORMAT: u32 = 1;
 pub(super) const RECORD: &str = "result.json";
+pub(super) const WRITTEN: &str = "written.json";
 const DETAILS: &str = "details.json";
 const EVENTS: &str = "events.jsonl";
 const LOG: &str = "ansible.log";
@@ -179,6 +182,12 @@ impl Saved {
             .lines()
             .map(|line| serde_json::from_str(line).usage(&doing))
             .collect()
+    }
+
+    /// The files that were written on each node, which only a `--fresh` trial keeps.
+    pub(crate) fn written(&self) -> Result<Option<BTreeMap<String, Written>>> {
+        let path = self.folder.join(WRITTEN);
+        path.exists().then(|| read_json(&path)).transpose()
     }
 
     /// Ansible's own output.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use super::evidence::Evidence;
+use super::evidence::{self, Evidence};
 use super::plan::{Playbook, Prepared};
 use super::programs::{Task, announce_waits};
 use super::{Conditions, Runner, Trial};
@@ -294,6 +294,13 @@ impl<'a> Performance<'a> {
             self.take_stock(&lab).await;
             for (name, text) in lab.logs(failed).await {
                 let _ = std::fs::write(self.evidence.folder().join(name), text);
+            }
+            // Only `compare` reads these, and it says so if they are missing.
+            if self.trial.options.fresh
+                && !self.blueprint.real
+                && let Ok(written) = lab.written().await
+            {
+                let _ = evidence::write_json(self.evidence.folder(), evidence::WRITTEN, &written);
             }
             let read = tokio::time::timeout(
                 Duration::from_secs(20),

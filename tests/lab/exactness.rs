@@ -1,6 +1,6 @@
 //! The speed-ups against stock Ansible, on each ansible-core that kubespray has pinned.
 
-use crate::support::Bench;
+use crate::support::{Bench, ONE};
 use crate::{Test, tests};
 
 /// Their toolchains serve the other lab tests too.
@@ -17,7 +17,13 @@ pub fn all() -> Vec<Test> {
         )
     };
     let checked = ["2.12.5", "2.14.18", "2.15.13", "2.16.14", "2.17.14", "2.18.6"].map(test);
-    checked.into_iter().chain(tests![slow_on_another_version_the_speed_ups_stay_off]).collect()
+    checked
+        .into_iter()
+        .chain(tests![
+            a_file_that_differs_is_named_and_a_key_is_not,
+            slow_on_another_version_the_speed_ups_stay_off
+        ])
+        .collect()
 }
 
 fn pinned(version: &str) -> Bench {
@@ -25,6 +31,14 @@ fn pinned(version: &str) -> Bench {
     bench.write("repo/requirements.txt", &format!("ansible-core=={version}\n"));
     bench.commit("pinned");
     bench
+}
+
+fn a_file_that_differs_is_named_and_a_key_is_not() {
+    let script = "openssl genpkey -algorithm ed25519 >/etc/key; date -Is >/etc/day; \
+                  echo $SRANDOM >/etc/number";
+    let steps = format!("steps:\n  - {{shell: {script}, host: a}}\n  - run: mark.yml\n");
+    let ran = Bench::new(&format!("{ONE}{steps}")).respray("compare s.yml --ref v1");
+    assert_eq!(ran.ends(1, "differs: a:/etc/number: fast: ").said.matches("differs").count(), 1);
 }
 
 fn slow_on_another_version_the_speed_ups_stay_off() {
@@ -36,6 +50,7 @@ fn compare(version: &str) {
     let ran = pinned(version).respray("compare s.yml --ref pinned");
     assert!(
         !ran.ends(0, "failure text and recap: known-error told")
+            .ends(0, "files on the nodes, but for keys and times")
             .said
             .contains("off, as not checked")
     );
