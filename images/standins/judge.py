@@ -36,6 +36,7 @@ class Judge:
         sandbox = Path(__file__).with_name("sandbox.sh")
         command = programs.find(self.name, self.version)["command"]
         environment = {key: value for key, value in os.environ.items() if key != "NOTIFY_SOCKET"}
+        environment.setdefault("GOGC", "800")
         lines: list[str] = []
         with subprocess.Popen(
             ["unshare", "--mount", "--net", sandbox, *command, *args],

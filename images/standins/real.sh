@@ -16,7 +16,11 @@ nobody_listens() {
 
 true 2>/dev/null >"/var/lib/respray/ran/$name $asked"
 case $name in
-kubeadm | kubectl | helm) "$here/settle.sh" ;;
+kubeadm | kubectl | helm)
+    # They end too soon to gain from collecting garbage.
+    export GOGC=${GOGC:-800}
+    "$here/settle.sh"
+    ;;
 etcdctl)
     # kubespray asks for the health of a cluster that it has yet to start, and waits 5 s for none.
     ran=(/var/lib/respray/ran/etcd\ *)

@@ -237,6 +237,8 @@ def main() -> None:
     gc.disable()
     # Takes descriptor 3, so that no pipe does.
     os.open(os.devnull, os.O_RDONLY)
+    # Modules must not find this among those that are loaded.
+    inputs = runpy.run_path(f"{sys.path[0]}/login_inputs.py")["LoginInputs"]()
     library = sys.path[0] = tempfile.mkdtemp(prefix="ansible-modules-", dir="/run/respray/agents")
     origins = Origins(library)
     os.write(1, READY)
@@ -245,7 +247,7 @@ def main() -> None:
             request, reply = marshal.loads(receive(0)), None
             with contextlib.suppress(OSError):
                 reply = answer(request, origins)
-            send(1, marshal.dumps(reply))
+            send(1, marshal.dumps((reply, request.get("changes") and inputs.may_have_changed())))
     except (EOFError, BrokenPipeError):
         shutil.rmtree(library, ignore_errors=True)
 

@@ -3,8 +3,8 @@
 The session starts with the very ssh and sudo command that Ansible would have run. Whatever needs
 a terminal, such as `raw` and `script`, and whatever the agent cannot take, goes Ansible's own way.
 
-Stock Ansible logs in for each command. So after anything that may have changed a node, a real login
-runs login.sh, and the session is used again only if that gets what the session's own did.
+Stock Ansible logs in for each command. So after anything that may have changed what a login gets, a
+real one runs login.sh, and the session is used again only if that gets what the session's own did.
 """
 
 from __future__ import annotations
@@ -34,13 +34,16 @@ PATIENCE = 15
 READ_AT_START = re.compile(r"PYTHON|LANG|LC_|LD_|HOME=|TZ=")
 
 LOGIN = re.compile(rb"(BECOME-SUCCESS-\w+\n)?respray login\n")
+USUAL_BECOME = ("sudo", "sudo", "-H -S -n")
 # These modules change nothing on a node.
 READ_ONLY = re.compile(r"ansible\.modules\.(stat|slurp|find|ping|getent|service_facts)")
 
 process = os.getpid()
-# How many commands may have changed each node. Those under None may have changed any.
+# How many commands may have changed each node's logins. Those under None may have changed any.
 changes: Counter[str | None] = Counter()
 sessions: dict[Any, Session] = {}
+# The nodes where Ansible has logged in otherwise than login_inputs.py assumes.
+unwatched: set[str] = set()
 
 
 def bytecode(sources: set[str]) -> dict[str, bytes]:
@@ -128,6 +131,7 @@ class Session:
                 self.close()
                 return None
             assert self.ssh and self.ssh.stdin and self.ssh.stdout
+            request = {**request, "changes": may_change(request)}
             if "payload" in request:
                 name, without_code = agent.slim(request["payload"])
                 new = {}
@@ -138,7 +142,9 @@ class Session:
                 self.sources.update(new)
             with contextlib.suppress(BrokenPipeError, EOFError):
                 agent.send(self.ssh.stdin.fileno(), marshal.dumps(request))
-                answer = marshal.loads(agent.receive(self.ssh.stdout.fileno()))
+                answer, changed = marshal.loads(agent.receive(self.ssh.stdout.fileno()))
+                if changed or (request["changes"] and self.host in unwatched):
+                    changes[self.host] += 1
                 if answer is None:
                     self.close()
                 return answer
@@ -186,6 +192,10 @@ def session_for(action: Any, python: str, sudoable: bool, execute: Any) -> Sessi
 
         # Ansible would append `&& sleep 0`, which starts a program.
         probe = through_ssh(f". {Path(agent.__file__).with_name('login.sh')}; exit")
+        is_usual = not how or (how[0], *how[2:]) == USUAL_BECOME
+        shares = re.search(rb"ControlMaster=auto.*ControlPersist=[1-9]", b" ".join(probe))
+        if not (is_usual and shares and action._play_context.executable == "/bin/sh"):
+            unwatched.add(host)
         sessions.setdefault(key, Session(host, through_ssh(f"{python} {agent.__file__}"), probe))
     return sessions[key]
 
@@ -257,11 +267,9 @@ def install() -> None:
                 return execute(self, cmd, sudoable=sudoable, in_data=in_data, **options)
             finally:
                 changes[None] += 1
-        if session and found and may_change(found[1]):
-            changes[session.host] += 1
-            for one in sessions.values():
-                if one.host == session.host:
-                    one.look_ahead()
+        for one in sessions.values():
+            if session and one.host == session.host:
+                one.look_ahead()
         out, err = (to_text(stream, errors="surrogate_then_replace") for stream in answer[1:])
         return {
             "rc": answer[0],
