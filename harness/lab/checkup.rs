@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Blueprint, Engine, Fittings, Lab, unique};
+use super::{Blueprint, Engine, Lab, LabSettings, unique};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
 use crate::scenario::{CONTROLLER, Os};
@@ -71,7 +71,7 @@ async fn in_lab<T>(
         let blueprint =
             Blueprint { id: id.clone(), node_image, controller_image, keep: false, real };
         let mut lab = Lab::open(engine, blueprint).await?;
-        lab.boot(&Topology::plan(&hosts)?, &Fittings::default(), None).await?;
+        lab.boot(&Topology::plan(&hosts)?, &LabSettings::default(), None).await?;
         let found = examine(&lab, started.elapsed().as_secs_f64()).await;
         lab.release();
         found

@@ -56,7 +56,7 @@ pub(crate) struct Blueprint {
 
 /// What a lab has beyond its topology.
 #[derive(Default, Serialize)]
-pub(crate) struct Fittings {
+pub(crate) struct LabSettings {
     /// `Stock::index`, in the real tier.
     pub depot: Option<serde_json::Value>,
     /// The lab gives pods a network with these addresses.
@@ -119,7 +119,7 @@ impl<'a> Lab<'a> {
     pub async fn boot(
         &mut self,
         topology: &Topology,
-        fittings: &Fittings,
+        settings: &LabSettings,
         checkpoint: Option<&Checkpoint>,
     ) -> Result<()> {
         let credentials = patiently("start the gateway", async {
@@ -127,7 +127,7 @@ impl<'a> Lab<'a> {
                 restore(&self.gateway, checkpoint),
                 restore(&self.controller, checkpoint)
             )?;
-            let request = serde_json::to_vec(&(topology, fittings)).expect("they are plain data");
+            let request = serde_json::to_vec(&(topology, settings)).expect("they are plain data");
             let answer = self
                 .gateway
                 .must(
@@ -153,14 +153,14 @@ impl<'a> Lab<'a> {
             let _turn = turns.acquire().await;
             let container = patiently(
                 &format!("boot {}", node.name),
-                self.boot_node(node, fittings, &credentials, checkpoint),
+                self.boot_node(node, settings, &credentials, checkpoint),
             )
             .await?;
             Ok((node.name.clone(), container))
         };
         let (_, nodes) = tokio::try_join!(trust, try_join_all(topology.nodes.iter().map(boot)))?;
         self.nodes = nodes.into_iter().collect();
-        if checkpoint.is_some() && !fittings.supply.programs.is_empty() {
+        if checkpoint.is_some() && !settings.supply.programs.is_empty() {
             let resume = Command::root(&["/opt/respray/node/resume.sh"]);
             let all = try_join_all(self.nodes.values().map(|node| node.must(resume, empty())));
             patiently("start the restored cluster", all).await?;
@@ -171,7 +171,7 @@ impl<'a> Lab<'a> {
     async fn boot_node(
         &self,
         node: &Node,
-        fittings: &Fittings,
+        settings: &LabSettings,
         credentials: &Credentials,
         checkpoint: Option<&Checkpoint>,
     ) -> Result<Container> {
@@ -185,13 +185,13 @@ impl<'a> Lab<'a> {
             "ca": credentials.ca,
             "public_key": credentials.public_key,
             "real": self.blueprint.real,
-            "pods_subnet": fittings.pods_subnet,
+            "pods_subnet": settings.pods_subnet,
         })
         .to_string();
-        let fittings = serde_json::to_vec(fittings).expect("they are plain data");
+        let settings = serde_json::to_vec(settings).expect("they are plain data");
         let programs = payload::programs(&[
             ("run/respray/node.json", config.as_bytes()),
-            ("run/respray/fittings.json", &fittings),
+            ("run/respray/fittings.json", &settings),
         ]);
         container.upload(&programs, &["/opt/respray/node/detach.sh"]).await?;
         restore(&container, checkpoint).await?;
@@ -253,7 +253,7 @@ impl<'a> Lab<'a> {
     }
 
     /// Returns once a container that should run does not.
-    pub async fn casualty(&self) -> Error {
+    pub async fn lost_container(&self) -> Error {
         select_all(self.running().map(|container| Box::pin(container.loss()))).await.0
     }
 

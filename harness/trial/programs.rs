@@ -80,10 +80,10 @@ impl Performance<'_> {
         let started = Instant::now();
         let wants = || self.surveys.iter().filter_map(|survey| survey.wants.as_ref());
         let order: BTreeSet<_> = wants().flat_map(|wants| &wants.programs).collect();
-        self.fittings.cluster_subnets = wants().flat_map(|wants| wants.subnets.clone()).collect();
+        self.settings.cluster_subnets = wants().flat_map(|wants| wants.subnets.clone()).collect();
         if !order.is_empty() {
             let sources = self.conditions.source.map_or_else(sources, |source| Ok(vec![source]))?;
-            self.fittings.supply = self.lab().supply(&sources, &order, self.progress).await?;
+            self.settings.supply = self.lab().supply(&sources, &order, self.progress).await?;
         }
         self.evidence.spent("build", started);
         Ok(())
@@ -100,7 +100,7 @@ impl Performance<'_> {
                     .any(|(name, asked, _)| (name, asked) == (&program.name, &program.asked))
             })
         };
-        self.fittings
+        self.settings
             .supply
             .programs
             .iter()
@@ -175,7 +175,7 @@ impl Performance<'_> {
 
     /// For a trial with no failure to explain: what has run, and what is down all the same.
     pub async fn take_stock(&mut self, lab: &Lab<'_>) {
-        if self.explained || self.fittings.supply.programs.is_empty() {
+        if self.explained || self.settings.supply.programs.is_empty() {
             return;
         }
         if let Ok(Ok(state)) = tokio::time::timeout(Duration::from_secs(20), lab.state()).await {

@@ -49,9 +49,9 @@ impl Performance<'_> {
                 Delivery::Filled(stock) => {
                     let mut stand_ins = stock.stand_ins;
                     stand_ins
-                        .extend(self.fittings.pods_subnet.as_ref().map(|_| "pod network".into()));
+                        .extend(self.settings.pods_subnet.as_ref().map(|_| "pod network".into()));
                     self.evidence.real = Some(Provenance { source, parts: stock.parts, stand_ins });
-                    self.fittings.depot = Some(stock.index);
+                    self.settings.depot = Some(stock.index);
                     return self.supply_programs().await;
                 }
                 Delivery::Lacking(why) => return Err(Error::Commit(why)),
@@ -87,7 +87,7 @@ impl Performance<'_> {
         let question = serde_json::to_vec(&inspection).expect("an inspection is plain data");
         let answer = tokio::select! {
             answer = lab.inspect(plane, &question) => answer?,
-            casualty = lab.casualty() => return Err(casualty),
+            lost = lab.lost_container() => return Err(lost),
         };
         let findings: Findings = serde_json::from_str(&answer).machine("read the inspection")?;
         self.evidence.spent("inspect", started);

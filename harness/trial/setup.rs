@@ -88,7 +88,7 @@ impl Performance<'_> {
         }
         self.booted = true;
         let lab = self.lab.as_mut().expect("the lab is open");
-        lab.boot(&self.topology, &self.fittings, checkpoint).await?;
+        lab.boot(&self.topology, &self.settings, checkpoint).await?;
         for step in &setup[..done] {
             if let Step::Stop(host) = step {
                 self.stop(host).await?;

@@ -11,7 +11,7 @@ use super::{Conditions, Runner, Trial};
 use crate::ansible::request::Survey;
 use crate::ansible::{Event, Status, TaskResult};
 use crate::error::{Error, Result};
-use crate::lab::{Blueprint, Fittings, Lab, Stream};
+use crate::lab::{Blueprint, Lab, LabSettings, Stream};
 use crate::progress::Progress;
 use crate::scenario::{CONTROLLER, Install, Shell, Step};
 use crate::text;
@@ -31,7 +31,7 @@ pub(super) struct Performance<'a> {
     /// One for each of `playbooks`.
     pub surveys: Vec<Survey>,
     pub topology: Topology,
-    pub fittings: Fittings,
+    pub settings: LabSettings,
     pub cluster: Cluster,
     pub lab: Option<Lab<'a>>,
     pub booted: bool,
@@ -53,7 +53,7 @@ impl<'a> Performance<'a> {
         progress: &'a Progress,
     ) -> Self {
         let Prepared { playbooks, blueprint } = prepared;
-        let (surveys, topology, fittings, cluster, unpacked) = Default::default();
+        let (surveys, topology, settings, cluster, unpacked) = Default::default();
         Self {
             runner,
             trial,
@@ -64,7 +64,7 @@ impl<'a> Performance<'a> {
             playbooks,
             surveys,
             topology,
-            fittings,
+            settings,
             cluster,
             lab: None,
             booted: false,
@@ -182,7 +182,7 @@ impl<'a> Performance<'a> {
         let current = Mutex::new(Task::begin(&shell.name));
         let output = tokio::select! {
             output = self.lab().shell(&shell.host, &shell.script) => output?,
-            casualty = self.lab().casualty() => return Err(casualty),
+            lost = self.lab().lost_container() => return Err(lost),
             never = announce_waits(self.lab(), &current, self.progress) => never,
         };
         self.evidence.log(output.stdout.as_bytes())?;
@@ -270,7 +270,7 @@ impl<'a> Performance<'a> {
         };
         let status = tokio::select! {
             status = lab.play(&playbook.toolchain, &playbook.request, hear) => status?,
-            casualty = lab.casualty() => return Err(casualty),
+            lost = lab.lost_container() => return Err(lost),
             never = announce_waits(lab, &current, progress) => never,
         };
         let ending = observer.finish(status)?;

@@ -98,7 +98,7 @@ impl Performance<'_> {
             return Err(Error::Commit(objection));
         }
         let needs = self.surveys[0].needs.as_ref().filter(|_| source == Some(Source::Packages));
-        self.fittings.pods_subnet = needs.and_then(|needs| needs.pods_subnet.clone());
+        self.settings.pods_subnet = needs.and_then(|needs| needs.pods_subnet.clone());
         self.evidence.spent("open", started);
         Ok(())
     }
