@@ -2,5 +2,6 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=images");
+    println!("cargo::rerun-if-changed=respray_lab");
     println!("cargo::rerun-if-changed=scenarios");
 }

@@ -1,4 +1,4 @@
-//! The lines that images/controller/events.py sends.
+//! The lines that respray_lab/controller/events.py sends.
 
 use std::collections::BTreeMap;
 

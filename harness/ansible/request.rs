@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::scenario::{Install, Run, Scenario, Source, Tier};
 use crate::topology::Host;
 
-/// `Step` in images/controller/workspace.py.
+/// `Step` in respray_lab/controller/workspace.py.
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct Request {
     pub args: Vec<String>,
@@ -60,7 +60,7 @@ impl Request {
     }
 }
 
-/// A step's inventory as Ansible reads it: the answer of images/controller/survey.py.
+/// A step's inventory as Ansible reads it: the answer of respray_lab/controller/survey.py.
 #[derive(Debug, Clone, Deserialize)]
 pub(crate) struct Survey {
     pub hosts: Vec<Host>,
@@ -80,7 +80,8 @@ pub(crate) struct Survey {
     pub wants: Option<Wants>,
 }
 
-/// What a step needs but for the real tier's files: the answer of images/controller/wants.py.
+/// What a step needs but for the real tier's files: the answer of
+/// respray_lab/controller/program_versions.py.
 #[derive(Debug, Clone, Deserialize)]
 pub(crate) struct Wants {
     /// Each real program's name, its version, and its image's tag if it has one.
@@ -89,7 +90,7 @@ pub(crate) struct Wants {
     pub subnets: Vec<String>,
 }
 
-/// What a step needs on real nodes: the answer of images/controller/needs.py.
+/// What a step needs on real nodes: the answer of respray_lab/controller/real_downloads.py.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Needs {
     /// With no `v`.

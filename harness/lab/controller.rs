@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use tokio::io::empty;
 
 use super::container::{Command, Stream};
+use super::payload::RUN;
 use super::{Lab, toolchains};
 use crate::ansible::request::{Request, Survey};
 use crate::error::{Context, Error, Result};
@@ -66,7 +67,7 @@ impl Lab<'_> {
 
     pub async fn survey(&self, toolchain: &Toolchain, request: &Request) -> Result<Survey> {
         let request = serde_json::to_vec(request).expect("a request is plain data");
-        let words = [&self.python(toolchain), "/opt/respray/controller/survey.py"];
+        let words = [&self.python(toolchain), RUN, "controller/survey.py"];
         let answer = self.controller.must(as_user(&words), request.as_slice()).await?;
         let answer: Result<Survey, String> =
             serde_json::from_str(&answer).machine("read the survey of the inventory")?;
@@ -81,20 +82,20 @@ impl Lab<'_> {
         sink: impl FnMut(Stream, &[u8]) -> Result<()>,
     ) -> Result<i64> {
         let request = serde_json::to_vec(request).expect("a request is plain data");
-        let words = [&self.python(toolchain), "/opt/respray/controller/launch.py"];
+        let words = [&self.python(toolchain), RUN, "controller/launch.py"];
         self.controller.stream(as_user(&words), request.as_slice(), sink).await
     }
 
     /// Writes the inventory's folder, for shell steps that come before the first playbook.
     pub async fn lay_out(&self, toolchain: &Toolchain, request: &Request) -> Result<()> {
         let request = serde_json::to_vec(request).expect("a request is plain data");
-        let words = [&self.python(toolchain), "/opt/respray/controller/workspace.py"];
+        let words = [&self.python(toolchain), RUN, "controller/workspace.py"];
         self.controller.must(as_user(&words), request.as_slice()).await.map(drop)
     }
 
     pub async fn forget_facts(&self) -> Result<()> {
         self.controller
-            .must(as_user(&["python3", "/opt/respray/controller/forget.py"]), empty())
+            .must(as_user(&["python3", RUN, "controller/forget.py"]), empty())
             .await
             .map(drop)
     }

@@ -17,7 +17,7 @@ use crate::scenario::{Os, Source};
 use crate::verdict::Program;
 use crate::{cache, text};
 
-/// The answer of images/depot.
+/// The answer of respray_lab/depot.
 #[derive(Deserialize)]
 pub(crate) enum Delivery<T> {
     Filled(T),
@@ -34,7 +34,7 @@ pub(crate) struct Stock {
     pub stand_ins: Vec<String>,
 }
 
-/// The default tier's real programs: the answer of images/depot/programs.py.
+/// The default tier's real programs: the answer of respray_lab/depot/programs.py.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Supply {
     pub programs: Vec<Supplied>,

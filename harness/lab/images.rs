@@ -41,9 +41,9 @@ pub(super) fn mirror() -> String {
 }
 
 fn node_context(os: Os) -> Files {
-    let mut context = payload::files("node/image");
+    let mut context = payload::image("node");
     if matches!(os, Os::Rocky9 | Os::AlmaLinux9) {
-        context.extend(payload::files("node/image-el"));
+        context.extend(payload::image("node-el"));
     }
     context
 }
@@ -79,14 +79,14 @@ impl Engine {
     pub(crate) async fn controller_image(&self, os: Os, progress: &Progress) -> Result<String> {
         let tag = format!(
             "respray-controller:{os}-{}",
-            cache::key(&(node_tag(os), payload::files("controller/image")))
+            cache::key(&(node_tag(os), payload::image("controller")))
         );
         if !self.has_image(&tag).await? {
             let base = self.node_image(os, progress).await?;
             progress.stage(&format!("building the {os} controller image, once"));
             let _lock = self.cache.lock(&tag).await?;
             if !self.has_image(&tag).await? {
-                self.build(&tag, payload::files("controller/image"), &base, progress).await?;
+                self.build(&tag, payload::image("controller"), &base, progress).await?;
             }
         }
         Ok(tag)

@@ -31,6 +31,7 @@ use crate::scenario::CONTROLLER;
 use crate::topology::{Node, Topology};
 use checkpoint::{Checkpoint, Draft};
 use container::{Command, Container};
+use payload::RUN;
 
 pub(crate) use checkup::{Vitals, checkup, real_checkup};
 pub(crate) use container::{Output, Stream};
@@ -130,10 +131,7 @@ impl<'a> Lab<'a> {
             let request = serde_json::to_vec(&(topology, settings)).expect("they are plain data");
             let answer = self
                 .gateway
-                .must(
-                    Command::root(&["python3", "/opt/respray/gateway/main.py"]),
-                    request.as_slice(),
-                )
+                .must(Command::root(&["python3", RUN, "gateway/main.py"]), request.as_slice())
                 .await?;
             serde_json::from_str::<Credentials>(&answer).machine("read the gateway's answer")
         })
@@ -191,7 +189,7 @@ impl<'a> Lab<'a> {
         let settings = serde_json::to_vec(settings).expect("they are plain data");
         let programs = payload::programs(&[
             ("run/respray/node.json", config.as_bytes()),
-            ("run/respray/fittings.json", &settings),
+            ("run/respray/settings.json", &settings),
         ]);
         container.upload(&programs, &["/opt/respray/node/detach.sh"]).await?;
         restore(&container, checkpoint).await?;
@@ -229,7 +227,7 @@ impl<'a> Lab<'a> {
 
     /// Has a control plane answer an inspection of its real cluster.
     pub async fn inspect(&self, host: &str, inspection: &[u8]) -> Result<String> {
-        let words = ["python3", "/opt/respray/node/real/verify.py"];
+        let words = ["python3", RUN, "node/real/verify.py"];
         self.node(host)?.must(Command::root(&words), inspection).await
     }
 
@@ -332,7 +330,7 @@ async fn restore(container: &Container, checkpoint: Option<&Checkpoint>) -> Resu
         tokio::fs::File::from_std(part.try_clone().machine("read a checkpoint")?),
     );
     container
-        .must(Command::root(&["python3", "-S", "/opt/respray/common/restore.py"]), part)
+        .must(Command::root(&["python3", "-S", RUN, "common/restore.py"]), part)
         .await
         .map(drop)
 }

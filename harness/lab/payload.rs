@@ -1,59 +1,96 @@
-//! The files under images/, as they go into an image's build or a running container.
+//! The embedded files: images/ for an image's build, and respray_lab/ for a running container.
+
+use std::path::Path;
 
 use include_dir::{Dir, DirEntry, include_dir};
 
 use crate::scenario::Files;
 
 static IMAGES: Dir = include_dir!("$CARGO_MANIFEST_DIR/images");
+static PACKAGE: Dir = include_dir!("$CARGO_MANIFEST_DIR/respray_lab");
 
-/// The files below a folder of images/, by their path within it.
-pub(super) fn files(folder: &str) -> Files {
-    fn collect(dir: &Dir, folder: &str, files: &mut Files) {
-        for entry in dir.entries() {
-            match entry {
-                DirEntry::Dir(dir) if dir.path().ends_with("__pycache__") => {}
-                DirEntry::Dir(dir) => collect(dir, folder, files),
-                DirEntry::File(file) => {
-                    if let Ok(path) = file.path().strip_prefix(folder) {
-                        files.insert(path.to_string_lossy().into_owned(), file.contents().to_vec());
-                    }
+/// Starts the Python program whose path within respray_lab/ follows it.
+pub(super) const RUN: &str = "/opt/respray/run.py";
+
+/// The files below `folder`, by their path within it.
+fn below(dir: &Dir, folder: &str) -> Files {
+    let mut files = Files::new();
+    for entry in dir.entries() {
+        match entry {
+            DirEntry::Dir(dir) if dir.path().ends_with("__pycache__") => {}
+            DirEntry::Dir(dir) => files.extend(below(dir, folder)),
+            DirEntry::File(file) => {
+                if let Ok(path) = file.path().strip_prefix(folder) {
+                    files.insert(path.to_string_lossy().into_owned(), file.contents().to_vec());
                 }
             }
         }
     }
-    let mut files = Files::new();
-    collect(&IMAGES, folder, &mut files);
     files
 }
 
+/// The build context that is a folder of images/.
+pub(super) fn image(folder: &str) -> Files {
+    below(&IMAGES, folder)
+}
+
+/// The files below a folder of respray_lab/.
+pub(super) fn files(folder: &str) -> Files {
+    below(&PACKAGE, folder)
+}
+
 /// respray's programs, which every container gets at boot, and some further files.
+///
+/// The package is alone in /opt/respray/lib, so that Python finds no other name there. Links give
+/// its files their short paths, such as /opt/respray/controller/again.sh.
 pub(super) fn programs(extra: &[(&str, &[u8])]) -> Vec<u8> {
     let mut all: Files = files("")
         .into_iter()
-        .map(|(name, content)| (format!("opt/respray/{name}"), content))
+        .map(|(name, content)| (format!("opt/respray/lib/respray_lab/{name}"), content))
         .collect();
     all.extend(extra.iter().map(|(name, content)| ((*name).to_owned(), content.to_vec())));
-    tar(&all)
+    let mut archive = archive(&all);
+    let names = PACKAGE.entries().iter().map(DirEntry::path);
+    for name in names.filter(|name| !name.to_string_lossy().starts_with("__")) {
+        let mut header = header(0, 0o777);
+        header.set_entry_type(tar::EntryType::Symlink);
+        let (link, target) = (Path::new("opt/respray"), Path::new("lib/respray_lab"));
+        archive
+            .append_link(&mut header, link.join(name), target.join(name))
+            .expect("the names are relative");
+    }
+    archive.into_inner().expect("writing to memory succeeds")
 }
 
-/// A name for the content of images/, for keys of what those programs have a part in.
+/// A name for the content of every embedded file, for keys of what those have a part in.
 pub(crate) fn version() -> &'static str {
     static VERSION: std::sync::LazyLock<String> =
-        std::sync::LazyLock::new(|| crate::cache::key(&files("")));
+        std::sync::LazyLock::new(|| crate::cache::key(&(image(""), files(""))));
     &VERSION
 }
 
 pub(crate) fn tar(files: &Files) -> Vec<u8> {
+    archive(files).into_inner().expect("writing to memory succeeds")
+}
+
+fn archive(files: &Files) -> tar::Builder<Vec<u8>> {
     let mut archive = tar::Builder::new(Vec::new());
     for (name, content) in files {
-        let mut header = tar::Header::new_gnu();
-        header.set_size(content.len() as u64);
-        header.set_mode(if content.starts_with(b"#!") { 0o755 } else { 0o644 });
-        header.set_uid(0);
-        header.set_gid(0);
-        archive.append_data(&mut header, name, content.as_slice()).expect("the names are relative");
+        let mode = if content.starts_with(b"#!") { 0o755 } else { 0o644 };
+        archive
+            .append_data(&mut header(content.len(), mode), name, content.as_slice())
+            .expect("the names are relative");
     }
-    archive.into_inner().expect("writing to memory succeeds")
+    archive
+}
+
+fn header(size: usize, mode: u32) -> tar::Header {
+    let mut header = tar::Header::new_gnu();
+    header.set_size(size as u64);
+    header.set_mode(mode);
+    header.set_uid(0);
+    header.set_gid(0);
+    header
 }
 
 /// The certificates that this machine trusts, so that a build behind a TLS proxy works.

@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use tokio::io::empty;
 
 use super::container::{Command, Container};
+use super::payload::RUN;
 use super::{Lab, patiently};
 use crate::error::{Context, Result};
 use crate::verdict::causes::LabState;
@@ -18,7 +19,7 @@ const IF_PYTHON: &str =
     r#"if command -v python3 >/dev/null; then exec python3 -S "$@"; fi; echo null"#;
 
 async fn ask<T: DeserializeOwned + Default>(container: &Container, words: &[&str]) -> Result<T> {
-    let command = [&["sh", "-c", IF_PYTHON, "sh"], words].concat();
+    let command = [&["sh", "-c", IF_PYTHON, "sh", RUN], words].concat();
     let answer = container.must(Command::root(&command), empty()).await?;
     let answer = serde_json::from_str::<Option<T>>(&answer);
     Ok(answer.machine(format_args!("read the answer of {}", words[0]))?.unwrap_or_default())
@@ -26,12 +27,12 @@ async fn ask<T: DeserializeOwned + Default>(container: &Container, words: &[&str
 
 impl Lab<'_> {
     pub async fn state(&self) -> Result<LabState> {
-        self.examine(&["/opt/respray/node/state.py"]).await
+        self.examine(&["node/state.py"]).await
     }
 
     /// As `state`, but it waits to see which of the cluster's units stay down, and has only those.
     pub async fn lasting_state(&self) -> Result<LabState> {
-        self.examine(&["/opt/respray/node/state.py", "--lasting"]).await
+        self.examine(&["node/state.py", "--lasting"]).await
     }
 
     /// The files that each running node has written.
@@ -52,7 +53,7 @@ impl Lab<'_> {
     async fn examine(&self, words: &[&str]) -> Result<LabState> {
         let running = self.nodes.values().filter(|node| !self.stopped.contains(&node.name));
         let nodes = running.map(async |node| Ok((node.name.clone(), ask(node, words).await?)));
-        let refusals = ask(&self.gateway, &["/opt/respray/gateway/refusals.py"]);
+        let refusals = ask(&self.gateway, &["gateway/refusals.py"]);
         let all = try_join(try_join_all(nodes), refusals);
         let (nodes, refusals) = patiently("examine the lab", all).await?;
         Ok(LabState { nodes: nodes.into_iter().collect(), refusals })

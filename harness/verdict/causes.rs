@@ -66,7 +66,7 @@ impl std::fmt::Display for LastWords {
     }
 }
 
-/// The answer of images/node/state.py. Every age is in seconds before that answer.
+/// The answer of respray_lab/node/state.py. Every age is in seconds before that answer.
 #[derive(Debug, Default, Deserialize)]
 pub(crate) struct NodeState {
     /// A real program by its name and the version asked for, and a stand-in by its name alone.
@@ -82,7 +82,7 @@ struct Down {
     lines: Vec<String>,
 }
 
-/// A connection that the gateway did not take: the answer of images/gateway/refusals.py.
+/// A connection that the gateway did not take: the answer of respray_lab/gateway/refusals.py.
 #[derive(Debug, Deserialize)]
 pub(crate) struct Refusal {
     address: IpAddr,

@@ -37,7 +37,7 @@ pub(crate) struct Cluster {
     touched: BTreeSet<String>,
 }
 
-/// What images/node/real/verify.py takes.
+/// What respray_lab/node/real/verify.py takes.
 #[derive(Serialize)]
 pub(crate) struct Inspection<'a> {
     kubectl: &'a [String],

@@ -7,7 +7,8 @@ import time
 from pathlib import Path
 
 import pytest
-from standins import call
+
+from respray_lab.node.standins import call
 
 ROOT = Path(__file__).parents[2]
 REAL = ROOT / "target/real-tools/bin"
@@ -26,7 +27,7 @@ class Programs:
         self.folder, self.servers = folder, []
 
     def run(self, command, stdin=""):
-        environment = {"PYTHONPATH": str(ROOT / "images"), "HOME": str(self.folder)}
+        environment = {"PYTHONPATH": str(ROOT), "HOME": str(self.folder)}
         done = subprocess.run(
             command, input=stdin, text=True, capture_output=True, env=environment, timeout=60
         )
@@ -44,7 +45,8 @@ class Programs:
         return self.run([self.path(name), *args], stdin)
 
     def standin(self, name, version, args, stdin=""):
-        start = "from standins import call, runtime; call.UNMODELLED = call.RAN = '/dev/null'; "
+        start = "from respray_lab.node.standins import call, runtime; "
+        start += "call.UNMODELLED = call.RAN = '/dev/null'; "
         # Never this machine's own runtime.
         start += f"runtime.SOCKETS = [{str(self.folder / 'standin.sock')!r}]; "
         start += f"call.main({name!r}, {version!r})"

@@ -1,0 +1,1 @@
+"""What runs in more than one kind of container."""

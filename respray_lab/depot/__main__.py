@@ -1,0 +1,48 @@
+"""Reads what a trial needs on stdin, and prints where on the store it is.
+
+Runs in a container that has a network and none of kubespray's or a scenario's files.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from respray_lab.depot import assembly, programs, upstream
+from respray_lab.depot.store import Lacking, OutOfReach, Store
+
+
+def fill(store: Store, order: dict[str, Any]) -> dict[str, Any]:
+    source = upstream.Upstream(store) if order["source"] == "upstream" else assembly.Assembly(store)
+    index: dict[str, dict[str, str]] = {"files": {}, "images": {}}
+    items = []
+    for needs in order["needs"]:
+        source.require(needs["kube_version"], needs["known_versions"])
+        for url, checksum in needs["files"].items():
+            items.append(source.file(url, checksum))
+            index["files"][url] = items[-1].digest
+        for image in map(upstream.full_name, needs["images"]):
+            items.append(source.image(image))
+            index["images"][image] = items[-1].digest
+    return {
+        "index": index,
+        "parts": sorted({item.origin for item in items if item.origin and not item.stand_in}),
+        "stand_ins": sorted({item.origin for item in items if item.stand_in}),
+    }
+
+
+def main() -> None:
+    answer: dict[str, Any]
+    store, order = Store(Path(os.environ["DEPOT"])), json.load(sys.stdin)
+    try:
+        answer = {"Filled": (programs.fill if "programs" in order else fill)(store, order)}
+    except (Lacking, OutOfReach) as error:
+        answer = {type(error).__name__: str(error)}
+    json.dump(answer, sys.stdout)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,175 @@
+"""The default tier's real programs: upstream's very release, or else the nearest package's."""
+
+from __future__ import annotations
+
+import compileall
+import json
+import os
+import shutil
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from respray_lab.depot import labels, releases
+from respray_lab.depot.packages import Package, Packages, numbers
+from respray_lab.depot.store import RECIPES, Item, Lacking, OutOfReach, Store, say
+
+# The packages that have each program.
+PACKAGES = {
+    "kubeadm": ["kubernetes-node"],
+    "kubelet": ["kubernetes-node"],
+    "kubectl": ["kubernetes-client", "kubectl"],
+    "kube-apiserver": ["kubernetes-server"],
+    "kube-controller-manager": ["kubernetes-server"],
+    "kube-scheduler": ["kubernetes-server"],
+    "helm": ["kubernetes-helm"],
+    "etcd": ["etcd-server"],
+    "etcdutl": ["etcd-server"],
+    "etcdctl": ["etcd-client"],
+    "containerd": ["containerd"],
+    "nginx": ["nginx"],
+    "haproxy": ["haproxy"],
+}
+RELABELLED = ("kubeadm", "kube-apiserver")
+# What each image runs when its pod gives no arguments.
+POD_ARGS = {
+    "nginx": ["-g", "daemon off;"],
+    "haproxy": ["-W", "-db", "-f", "/usr/local/etc/haproxy/haproxy.cfg"],
+}
+
+
+@dataclass
+class Program:
+    name: str
+    asked: str
+    version: str
+    source: str
+    command: list[str]
+    pod_args: list[str] = field(default_factory=list)
+
+
+def nearest(offers: Sequence[Package], version: str) -> Package:
+    """The very release, or the newest of the nearest minor.
+
+    Of two as near the earlier wins, since a commit of kubespray supports two minors before its own.
+    """
+    major, minor = numbers(version)[:2]
+
+    def distance(offer: Package) -> tuple[Any, ...]:
+        own = numbers(offer.version)
+        gap = (abs(own[1] - minor), own[1]) if own[0] == major else (0, 0)
+        return abs(own[0] - major), gap, offer.version != version, [-part for part in own]
+
+    return min(offers, key=distance)
+
+
+def locate(name: str, folders: Sequence[Path]) -> Path:
+    places = ("{}", "*/{}", "usr/*bin/{}", "usr/local/*bin/{}")
+    found = (path for folder in folders for one in places for path in folder.glob(one.format(name)))
+    program = next((path for path in found if path.is_file()), None)
+    if not program:
+        raise Lacking(f"what was fetched for {name} does not hold it")
+    return program
+
+
+class Programs:
+    def __init__(self, store: Store, sources: list[str]) -> None:
+        self.store, self.sources, self.packages = store, list(sources), Packages(store)
+
+    def with_libraries(self, name: str, folders: list[Path]) -> list[str]:
+        """Runs it by its own system's loader, so that it starts on a node of any system."""
+        libraries = [path for folder in folders for path in folder.glob("**/l[di]*.so*")]
+        loader = next(p for p in libraries if p.name.startswith("ld-") and not p.is_symlink())
+        search = dict.fromkeys(str(path.parent) for path in libraries if "gconv" not in path.parts)
+
+        def copy(folder: Path) -> None:
+            shutil.copy(loader, folder / name)
+
+        # A process has the name of the file that was started.
+        named = self.store.tree((loader, name), copy) / name
+        return [str(named), "--library-path", ":".join(search), str(locate(name, folders))]
+
+    def from_upstream(self, name: str, version: str, tag: str) -> Program:
+        if name in POD_ARGS:
+            command = self.with_libraries(name, [releases.image(self.store, name, tag)])
+        else:
+            command = [str(locate(name, [releases.release(self.store, name, version)]))]
+        return Program(name, version, version, "upstream", command, POD_ARGS.get(name, []))
+
+    def unpack(self, package: Package) -> list[Path]:
+        libraries = [self.packages.unpack_file(*library) for library in package.libraries]
+        return [self.packages.unpack(package), *libraries]
+
+    def from_packages(self, name: str, version: str, tag: str) -> Program:
+        offers = [offer for one in PACKAGES[name] for offer in self.packages.offers(one)]
+        if not offers:
+            raise Lacking(f"neither conda-forge nor Debian has {name} for this processor")
+        package = nearest(offers, version)
+        folders, pod_args = self.unpack(package), POD_ARGS.get(name, [])
+        path = locate(name, folders)
+        command = self.with_libraries(name, folders) if package.libraries else [str(path)]
+        if name in RELABELLED and package.version != version:
+
+            def relabel(folder: Path) -> None:
+                content = bytearray(path.read_bytes())
+                labels.relabel(content, package.version, version)
+                (folder / name).write_bytes(content)
+                (folder / name).chmod(0o755)
+
+            command = [str(self.store.tree((path, version), relabel) / name)]
+        if name == "nginx":
+            # Upstream's image has this module built in.
+            modules = self.packages.offers("libnginx-mod-stream")
+            root = self.packages.unpack(next(m for m in modules if m.source == package.source))
+            pod_args = ["-g", f"load_module {next(root.glob('**/*stream_module.so'))}; daemon off;"]
+        return Program(name, version, package.version, package.source, command, pod_args)
+
+    def noted(self, source: str, name: str, version: str, tag: str) -> dict[str, Any]:
+        def make() -> Item:
+            say(f"{name} {version} from {source}")
+            get = self.from_upstream if source == "upstream" else self.from_packages
+            return Item("", json.dumps(asdict(get(name, version, tag))))
+
+        found: dict[str, Any] = json.loads(
+            self.store.once((RECIPES, source, name, version, tag), make).origin
+        )
+        return found
+
+    def get(self, name: str, version: str, tag: str) -> dict[str, Any]:
+        *preferred, last = self.sources
+        for source in preferred:
+            try:
+                return self.noted(source, name, version, tag)
+            except Lacking as lacking:
+                say(str(lacking))
+            except OutOfReach as trouble:
+                say(f"cannot reach {source}: {trouble}")
+                # Each further try could take as long to fail.
+                self.sources.remove(source)
+        return self.noted(last, name, version, tag)
+
+    def python_path(self) -> list[str]:
+        """The runtime's stand-in speaks gRPC with this library, which needs no compiled code."""
+
+        def make() -> Item:
+            folders = self.unpack(self.packages.nearest("python3-h2", "", "bookworm"))
+            for folder in folders:
+                compileall.compile_dir(folder, quiet=2)
+            return Item("", json.dumps([f"{one}/usr/lib/python3/dist-packages" for one in folders]))
+
+        found: list[str] = json.loads(self.store.once((RECIPES, "h2"), make).origin)
+        return found
+
+
+def fill(store: Store, order: dict[str, Any]) -> dict[str, Any]:
+    """`Supply` in harness/lab/depot.rs. Labs find it under the order's name too."""
+    programs = Programs(store, order["sources"])
+    supply = {
+        "programs": [programs.get(*program) for program in order["programs"]],
+        "python_path": programs.python_path(),
+    }
+    draft = store.root / "orders" / f".{order['name']}.{os.urandom(4).hex()}"
+    draft.write_text(json.dumps(supply))
+    draft.rename(draft.with_name(order["name"]))
+    return supply

@@ -1,0 +1,1 @@
+"""What runs on a node, under the Python of its own system."""

@@ -1,0 +1,1 @@
+"""What a node of the real tier adds."""

@@ -1,0 +1,30 @@
+from pathlib import Path
+
+from respray_lab.node.standins import documents, runtime
+from respray_lab.node.standins.call import Call, Tool
+
+tool = Tool()
+STORAGE = Path("/var/lib/containers/storage")
+
+
+@tool.command("", "-v|--version")
+def daemon(call: Call) -> None:
+    if call.has("--version"):
+        print(f"crio version {call.version}")
+        return
+    documents.check_toml(Path("/etc/crio/crio.conf"), "unable to decode configuration")
+    from respray_lab.node.standins.cri_server import Daemon
+
+    Daemon(runtime.Runtime("cri-o", call.version, STORAGE)).serve(runtime.SOCKETS[1])
+
+
+@tool.command("status info")
+def info(call: Call) -> None:
+    runtime.ask("images")
+    print(f"cgroup driver: systemd\nstorage driver: overlay\nstorage graph root: {STORAGE}")
+
+
+@tool.command("wipe", "-f|--force")
+def wipe(call: Call) -> None:
+    if call.has("--force"):
+        (STORAGE / runtime.STATE).unlink(missing_ok=True)

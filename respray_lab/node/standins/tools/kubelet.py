@@ -1,0 +1,120 @@
+"""The real kubelet judges the flags, the configuration and the kubeconfig. This does the rest."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import socket
+import threading
+import time
+
+from respray_lab.node.standins import runtime, wire
+from respray_lab.node.standins.api import Api
+from respray_lab.node.standins.call import Call, Refusal, Tool, record_unmodelled
+from respray_lab.node.standins.judge import Judge
+from respray_lab.node.standins.kubelet import credentials
+from respray_lab.node.standins.kubelet.node import Node
+from respray_lab.node.standins.kubelet.pods import Pods
+from respray_lab.node.standins.kubelet.settings import Settings
+from respray_lab.node.standins.kubelet.static import SETTLED, StaticPods
+
+tool = Tool()
+TICK = 0.2
+
+
+def answer_health(connection: socket.socket) -> None:
+    connection.recv(65536)
+    connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\nConnection: close\r\n\r\nok")
+
+
+def answer_api(connection: socket.socket) -> None:
+    if connection.recv(1):
+        record_unmodelled("a request to the kubelet, such as `kubectl logs` or `kubectl exec`")
+
+
+class Kubelet:
+    def __init__(self, settings: Settings, version: str) -> None:
+        self.settings = settings
+        self.node, self.statics = Node(settings, version), StaticPods(settings)
+        self.pods = Pods(self.node)
+        self.changed = threading.Event()
+        self.said: set[str] = set()
+
+    def say(self, text: str) -> None:
+        if text not in self.said:
+            self.said.add(text)
+            print(text, flush=True)
+
+    def run_static_pods(self) -> None:
+        while True:
+            try:
+                if self.statics.sync():
+                    self.changed.set()
+            except Refusal as refusal:
+                self.say(f"Cannot run the static pods: {refusal}")
+            time.sleep(TICK)
+
+    def watch(self, api: Api) -> None:
+        while True:
+            with contextlib.suppress(Refusal):
+                for _ in api.lines("GET", f"{self.pods.path}&watch=1&timeoutSeconds=60", wait=70):
+                    self.changed.set()
+            self.changed.set()
+            time.sleep(1)
+
+    def report(self) -> None:
+        api, unfinished = None, True
+        while True:
+            try:
+                if not api:
+                    api = credentials.connect(self.settings)
+                    wire.in_background(self.watch, api)
+                self.node.report(api)
+                if unfinished or self.changed.is_set():
+                    self.changed.clear()
+                    unfinished = True
+                    trouble = self.pods.sync(api, self.statics.pods)
+                    unfinished = bool(trouble) or any(pod.starting for pod in self.statics.pods)
+                    for name, why in trouble.items():
+                        self.say(f"Error syncing pod {name}: {why}")
+            except Refusal as refusal:
+                self.say(f"Unable to report to the API server: {refusal}")
+                time.sleep(TICK)
+            self.changed.wait(1 if self.node.uid else TICK)
+
+
+def endpoint_flags(call: Call) -> list[str]:
+    remote = ["--container-runtime=remote"] if call.minor < 24 else []
+    address = next(filter(os.path.exists, runtime.SOCKETS), runtime.SOCKETS[0])
+    return [*remote, f"--container-runtime-endpoint=unix://{address}"]
+
+
+@tool.any_call
+def daemon(call: Call) -> None:
+    if "--version" in call.words:
+        print(f"Kubernetes v{call.version}")
+        return
+    SETTLED.unlink(missing_ok=True)
+    # Only a kubelet that rotates its certificate goes on to start before the server has answered.
+    args = [*call.words, "--rotate-certificates"]
+    plain = [*endpoint_flags(call), "--root-dir=/run/respray/kubelet"]
+    # It would spend a second on a key of its own.
+    plain += ["--tls-cert-file=/dev/null", "--tls-private-key-file=/dev/null"]
+    Judge("kubelet", call.version, "Started kubelet").require_acceptance(args, plain)
+    settings = Settings(call.words)
+    servers = [
+        ("address", "port", answer_api),
+        ("healthz-bind-address", "healthz-port", answer_health),
+    ]
+    for address, port, answer in servers:
+        try:
+            if int(settings[port]):
+                wire.in_background(
+                    wire.accept, wire.listen(settings[address], int(settings[port])), answer
+                )
+        except OSError as error:
+            raise Refusal(f"Failed to listen and serve: {error}") from None
+    kubelet = Kubelet(settings, call.version)
+    print(f"Started kubelet v{call.version} for {settings.name}", flush=True)
+    wire.in_background(kubelet.run_static_pods)
+    kubelet.report()

@@ -1,0 +1,81 @@
+"""How the real programs are run, and how their last words are chosen."""
+
+import subprocess
+
+import pytest
+
+from respray_lab.depot import labels
+from respray_lab.depot.store import Lacking
+from respray_lab.node import state
+from respray_lab.node.standins import etcd_flags, preflight
+
+
+@pytest.mark.parametrize("version", ["1.36.4", "1.34.12"])
+def test_a_relabelled_kubeadm_answers_as_the_release_that_was_asked_for(programs, version):
+    content = bytearray(programs.path("kubeadm").read_bytes())
+    labels.relabel(content, "1.34.3", version)
+    copy = programs.folder / "kubeadm"
+    copy.write_bytes(content)
+    copy.chmod(0o755)
+    said = subprocess.check_output([copy, "version"], text=True)
+    assert f'GitVersion:"v{version}"' in said and f'Minor:"{version[2:4]}"' in said
+
+
+@pytest.mark.parametrize(("old", "new"), [("1.34.3", "1.36.0-rc.1"), ("1.33.4", "1.33.5")])
+def test_a_label_that_cannot_be_changed_is_refused(programs, old, new):
+    with pytest.raises(Lacking):
+        labels.relabel(bytearray(programs.path("kubeadm").read_bytes()), old, new)
+
+
+@pytest.mark.parametrize(
+    ("line", "added"),
+    [
+        ("init --config=FILE --ignore-preflight-errors=", True),
+        ("join --config FILE --ignore-preflight-errors=Swap", True),
+        ("--kubeconfig x upgrade apply -y v1.30.3", True),
+        ("join --ignore-preflight-errors=Swap,All", False),
+        ("upgrade node --config ALL", False),
+        ("init phase upload-certs --upload-certs", False),
+        ("token create --print-join-command", False),
+    ],
+)
+def test_the_machines_checks_are_left_out_only_where_kubeadm_takes_that(tmp_path, line, added):
+    for name, ignored in (("FILE", "Swap"), ("ALL", "all")):
+        (tmp_path / name).write_text(f"kind: A\n---\nnode:\n  ignorePreflightErrors: [{ignored}]\n")
+        line = line.replace(name, str(tmp_path / name))
+    assert bool(preflight.flag(line.split())) == added
+
+
+def test_only_what_an_older_etcd_spells_otherwise_is_respelled():
+    usage = "--name --experimental-initial-corrupt-check --experimental-notify-interval"
+    args = "--name=a --notify-interval=5s --feature-gates=InitialCorruptCheck=true,No=true --nope"
+    assert etcd_flags.respell(args.split(), usage) == [
+        "--name=a",
+        "--experimental-notify-interval=5s",
+        "--experimental-initial-corrupt-check=true",
+        "--feature-gates=No=true",
+        "--nope",
+    ]
+
+
+def run(invocation, lines):
+    own = [{"MESSAGE": line, "_SYSTEMD_INVOCATION_ID": invocation, "_PID": "9"} for line in lines]
+    end = {"MESSAGE_ID": state.UNIT_FAILED, "INVOCATION_ID": invocation, "_PID": "1"}
+    return [*own, {**end, "MESSAGE": "Failed"}]
+
+
+NOISE = [f"I0101 00:00:00 noise {number}" for number in range(9)]
+
+
+@pytest.mark.parametrize(
+    ("lines", "first"),
+    [
+        ([*NOISE, "E0101 00:00:01 command failed"], "E0101 00:00:01 command failed"),
+        (["Error: unknown flag: --x", *NOISE], "Error: unknown flag: --x"),
+        (["E0101 00:00:01 long ago", *NOISE], NOISE[-state.LINES]),
+        ([], "Failed"),
+    ],
+)
+def test_last_words_begin_at_the_complaint_of_the_last_run_that_failed(lines, first):
+    entries = [*run("a", ["Error: an older one"]), *run("b", lines), *run("c", NOISE)[:-1]]
+    assert state.last_words(entries)[0] == first
