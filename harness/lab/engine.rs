@@ -5,6 +5,7 @@
 
 use std::collections::HashMap;
 use std::fs::File;
+use std::io::Write;
 use std::time::{Duration, Instant, SystemTime};
 
 use bollard::Docker;
@@ -77,8 +78,14 @@ impl Engine {
             owner,
             _alive,
         };
-        // A container that Docker cannot remove must not stop every later trial. `clean` reports it.
-        engine.sweep(false).await.ok();
+        // A container that Docker cannot remove must not stop every later trial, so this only warns.
+        if let Err(error) = engine.sweep(false).await {
+            let _ = writeln!(
+                std::io::stderr(),
+                "warning: labs that an ended respray left may still run: {error}\n\
+                 Remove them with `respray clean`, after a restart of Docker if that fails too."
+            );
+        }
         Ok(engine)
     }
 

@@ -1,6 +1,7 @@
 //! Faults at seeded moments of short trials. None may give a wrong verdict, hang, panic or leave a container.
 
 use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader, Write};
 use std::net::Shutdown;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::process::{Child, Command, Stdio};
@@ -8,6 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::support::{Bench, ONE, Ran, finish, output};
@@ -51,7 +53,12 @@ const RUN: &str = "run s.yml --json --ref v1";
 const HANG: Duration = Duration::from_secs(420);
 
 pub fn all() -> Vec<Test> {
-    tests![quick, slow_200]
+    tests![
+        quick,
+        slow_200,
+        a_run_that_says_nothing_has_not_ended_well,
+        a_sweep_that_fails_is_reported_and_the_command_goes_on
+    ]
 }
 
 fn quick() {
@@ -110,38 +117,78 @@ fn trial(fault: Fault, random: usize, delay: Duration) -> Result<&'static str, S
     let bench = Bench::new(&format!(
         "{ONE}setup: [run: mark.yml]\nsteps: [run: mark.yml -e seconds=1 {complaint}]\n{errors}\nexpect: {{v1: {expected}}}"
     ));
-    let mut runs = inject(&bench, fault, random, delay)?;
-    runs.push(bench.respray("clean"));
+    let runs = inject(&bench, fault, random, delay)?;
+    let clean = bench.respray("clean");
     let left = bench.containers(None);
 
-    let must_judge =
-        matches!(fault, Fault::None | Fault::Twin | Fault::CacheTruncated | Fault::StdoutClosed);
-    for ran in &runs {
-        let ended_well = match (ran.status, fault) {
-            (0, _) => ran.json.iter().all(|record| {
-                record["outcome"] == truth
-                    && (truth == "success" || record["failure"]["message"] == "fire")
-            }),
-            (3, _) => {
-                !must_judge && ran.json.iter().all(|record| record["outcome"] == "inconclusive")
-            }
-            (130 | -1, Fault::Signal(_)) => true,
-            _ => false,
-        };
-        if !ended_well || ran.said.contains("panicked") || !left.is_empty() {
-            return Err(format!(
-                "after {delay:?}: status {}, {} containers left\n{}",
-                ran.status,
-                left.len(),
-                ran.said
-            ));
-        }
+    let wrong = runs.iter().find(|ran| !ended_well(ran, fault, truth));
+    if let Some(ran) = wrong.or((clean.status != 0 || !left.is_empty()).then_some(&clean)) {
+        return Err(format!(
+            "after {delay:?}: status {}, {} containers left\n{}",
+            ran.status,
+            left.len(),
+            ran.said
+        ));
     }
     Ok(match runs[0].status {
         0 => "the right verdict",
         3 => "inconclusive",
         _ => "interrupted",
     })
+}
+
+/// Whether the run gave the outcome `truth`, or said why it could not, as far as `fault` allows.
+fn ended_well(ran: &Ran, fault: Fault, truth: &str) -> bool {
+    let must_judge =
+        matches!(fault, Fault::None | Fault::Twin | Fault::CacheTruncated | Fault::StdoutClosed);
+    let is_true = |record: &Value| {
+        record["outcome"] == truth && (truth == "success" || record["failure"]["message"] == "fire")
+    };
+    let is_right = match (ran.status, ran.json.as_slice()) {
+        (0, [record]) => is_true(record),
+        // With no stdout, the verdict is only in the line for people, on stderr.
+        (0, []) => fault == Fault::StdoutClosed && ran.said.contains("as expected"),
+        (3, [record]) => !must_judge && record["outcome"] == "inconclusive",
+        // A fault that comes before the trial begins leaves no record.
+        (3, []) => !must_judge && ran.said.lines().any(|line| line.starts_with("error: ")),
+        (130 | -1, _) => matches!(fault, Fault::Signal(_)),
+        _ => false,
+    };
+    is_right && !ran.said.contains("panicked")
+}
+
+fn a_run_that_says_nothing_has_not_ended_well() {
+    for (fault, status) in FAULTS.into_iter().flat_map(|fault| [(fault, 0), (fault, 3)]) {
+        let silent = Ran { status, json: Vec::new(), said: String::new() };
+        assert!(!ended_well(&silent, fault, "success"), "{fault:?}, status {status}");
+    }
+}
+
+fn a_sweep_that_fails_is_reported_and_the_command_goes_on() {
+    let bench = Bench::new(ONE);
+    let folder = tempfile::tempdir().unwrap();
+    let socket = folder.path().join("socket");
+    let listener = UnixListener::bind(&socket).unwrap();
+    std::thread::spawn(move || listener.incoming().flatten().for_each(refuse_removal));
+    let mut shell = bench.command("shell");
+    shell.env("DOCKER_HOST", format!("unix://{}", socket.display()));
+    finish(shell.spawn().unwrap())
+        .ends(2, "warning: labs that an ended respray left may still run")
+        .ends(2, "the device is busy")
+        .ends(2, "no lab is kept");
+}
+
+/// Answers one request as a Docker that has a dead owner's container and cannot remove it.
+fn refuse_removal(mut client: UnixStream) {
+    let head = BufReader::new(&client).lines().map_while(Result::ok);
+    let request: String = head.take_while(|line| !line.is_empty()).collect();
+    let (status, body) = match &request {
+        line if line.starts_with("DELETE") => (500, json!({"message": "the device is busy"})),
+        line if line.contains("/version") => (200, json!({"ApiVersion": "1.41"})),
+        line if line.contains("respray.kept") => (200, json!([])),
+        _ => (200, json!([{"Id": "left", "Labels": {"respray.owner": "owner-dead"}}])),
+    };
+    write!(client, "HTTP/1.1 {status} -\r\nConnection: close\r\n\r\n{body}").unwrap();
 }
 
 fn inject(bench: &Bench, fault: Fault, random: usize, delay: Duration) -> Result<Vec<Ran>, String> {
