@@ -59,7 +59,8 @@ impl Lab<'_> {
     ) -> Result<Supply> {
         // With the day in its name, an order that packages have filled is offered to upstream again.
         let day = format!("{:.10}", humantime::format_rfc3339(SystemTime::now()).to_string());
-        let name = cache::key(&(sources, programs, payload::files("depot"), day));
+        let code = ["common", "depot"].map(payload::files);
+        let name = cache::key(&(sources, programs, code, day));
         let words = ["cat", &format!("/depot/orders/{name}")];
         let kept = self.controller.output(Command::root(&words), empty()).await?;
         if let Ok(supply) = serde_json::from_str(&kept.stdout) {

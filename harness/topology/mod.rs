@@ -1,7 +1,7 @@
 //! From the hosts as Ansible reads them to the lab that answers as they describe. Pure.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::net::{IpAddr, Ipv4Addr};
+use std::net::IpAddr;
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 
 /// The user that runs Ansible, and so the one that SSH falls back on.
 pub(crate) const CONTROLLER_USER: &str = "ansible";
-const GATEWAY: Ipv4Addr = Ipv4Addr::new(169, 254, 0, 1);
+const GATEWAY: &str = include_str!("../../respray_lab/common/gateway-address").trim_ascii();
 
 /// One host in one step, with its variables rendered.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -176,7 +176,7 @@ impl Topology {
                     if address.is_loopback()
                         || address.is_unspecified()
                         || address.is_multicast()
-                        || address == GATEWAY =>
+                        || address.to_string() == GATEWAY =>
                 {
                     return Err(refuse(format!("{variable} is {value}, which a node cannot have")));
                 }

@@ -8,12 +8,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from respray_lab.node.standins.call import Unmodelled
+from respray_lab.common.unmodelled import Unmodelled
 
-VERSION = r"v?(\d+\.\d+(?:\.\d+)?(?:-(?:alpha|beta|rc)[.\d]*)?)"
-CONTROL_PLANE = ("kube-apiserver", "kube-controller-manager", "kube-scheduler")
-# The images whose program runs as a static pod.
-IN_PODS = (*CONTROL_PLANE, "etcd", "nginx", "haproxy")
+NUMBER = r"\d+\.\d+(?:\.\d+)?(?:-(?:alpha|beta|rc)[.\d]*)?"
+VERSION = f"v?({NUMBER})"
 Program = dict[str, Any]
 
 

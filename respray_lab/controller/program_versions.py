@@ -10,22 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from respray_lab.common import programs
+from respray_lab.common.real_programs import REAL_PROGRAMS
 from respray_lab.controller.defaults import Variables, is_true
 from respray_lab.controller.workspace import Step
 
-# Each entry of `downloads`, and the real programs that it holds.
-DOWNLOADS = {
-    "kubeadm": ("kubeadm",),
-    "kubectl": ("kubectl",),
-    "kubelet": ("kubelet",),
-    "etcd": ("etcd", "etcdctl", "etcdutl"),
-    "containerd": ("containerd",),
-    "helm": ("helm",),
-    "nginx": ("nginx",),
-    "haproxy": ("haproxy",),
-}
 # Hosts that agree in these variables ask for the same programs.
-BEARS = re.compile(r"version|enabled|_tag|_url|_type|loadbalancer|container_manager|downloads")
+RELEVANT = re.compile(r"version|enabled|_tag|_url|_type|loadbalancer|container_manager|downloads")
 MEMBERS = {"kube_control_plane", "kube_node", "calico_rr", "kube-master", "kube-node"}
 SUBNETS = ("kube_pods_subnet", "kube_service_addresses")
 
@@ -44,9 +34,13 @@ def as_regrouped(inventory: Any, manager: Any) -> list[Mapping[str, Any]]:
     return [manager.get_vars(host=host) for host in late]
 
 
+def named_by(entry: str | None) -> list[str]:
+    return [name for name, real in REAL_PROGRAMS.items() if real.entry == entry]
+
+
 def of_host(variables: Variables) -> Iterator[tuple[str, str, str]]:
     """Each program's name, its version, and its image's tag if it has one."""
-    for entry, names in DOWNLOADS.items():
+    for entry in dict.fromkeys(real.entry for real in REAL_PROGRAMS.values() if real.entry):
         download = variables.raw.get("downloads", {}).get(entry) or {}
         enabled = variables.render(download.get("enabled", False))
         if enabled is not None and not is_true(enabled):
@@ -54,12 +48,12 @@ def of_host(variables: Variables) -> Iterator[tuple[str, str, str]]:
         url, tag = (str(variables.render(download.get(key)) or "") for key in ("url", "tag"))
         # A mirror's host and its first folders may look like versions too.
         versions = re.findall(rf"[/-]{programs.VERSION}(?=[/-])", url)[-1:]
-        for name in names:
+        for name in named_by(entry):
             yield from ((name, version, "") for version in versions)
         if re.match(programs.VERSION, tag):
             yield (*programs.of_image(f"{entry}:{tag}"), tag)
     version = re.fullmatch(programs.VERSION, str(variables.get("kube_version")))
-    yield from ((name, version[1], "") for name in programs.CONTROL_PLANE if version)
+    yield from ((name, version[1], "") for name in named_by(None) if version)
 
 
 def of(
@@ -73,7 +67,7 @@ def of(
     playbooks = [Path(word).name for word in step.args if re.fullmatch(r"[^@=]+\.ya?ml", word)]
     # It downloads nothing, and a bisect of it should not fetch each commit's Kubernetes.
     only_facts = playbooks == ["facts.yml"]
-    kinds = {repr([(k, v) for k, v in host.items() if BEARS.search(k)]): host for host in hosts}
+    kinds = {repr([(k, v) for k, v in host.items() if RELEVANT.search(k)]): host for host in hosts}
     for host in [] if only_facts else kinds.values():
         # A playbook says for itself what is wrong with its variables, and then downloads nothing.
         with contextlib.suppress(AnsibleError, AttributeError, TypeError, ValueError):

@@ -8,12 +8,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from respray_lab.common.download import standin_script
 from respray_lab.common.packing import Files, archive
 from respray_lab.common.programs import VERSION
 from respray_lab.depot import oci
 from respray_lab.depot.packages import Package, Packages, numbers
 from respray_lab.depot.store import RECIPES, Item, Lacking, Store, say
-from respray_lab.gateway.downloads import program
 
 # The package of each program that is not in kubernetes-server.
 KUBERNETES = {
@@ -131,7 +131,7 @@ class Assembly:
     def client(self, name: str, version: str) -> Item:
         """Neither source builds these."""
         content = archive(
-            {name: program(name, version, "tools" if name == "crictl" else "clients")}
+            {name: standin_script(name, version, "tools" if name == "crictl" else "clients")}
         )
         return Item(self.store.add(content), name, stand_in=True)
 

@@ -16,14 +16,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from respray_lab.common.real_programs import REAL_PROGRAMS
 from respray_lab.depot.store import Item, Lacking, Store, get, say
 from respray_lab.depot.upstream import ARCHITECTURE
 
 CONDA = "https://conda.anaconda.org/conda-forge"
-FROM_CONDA = "kubernetes-server|kubernetes-node|kubernetes-client|kubernetes-helm|coredns"
-FROM_DEBIAN = (
-    "containerd|runc|etcd-server|etcd-client|containernetworking-plugins|catatonit"
-    "|nginx|libnginx-mod-stream|haproxy|kubectl|python3-h2"
+# The indexes are cut down to the default tier's programs and to what else the depot unpacks.
+FROM_CONDA = sorted(
+    {real.conda_package for real in REAL_PROGRAMS.values() if real.conda_package} | {"coredns"}
+)
+FROM_DEBIAN = sorted(
+    {real.debian_package for real in REAL_PROGRAMS.values() if real.debian_package}
+    | {"runc", "containernetworking-plugins", "catatonit", "libnginx-mod-stream", "python3-h2"}
 )
 LIBRARY = re.compile(r"(?:^|, )((?:lib|zlib|python3-)[^ ,:]*)")
 SUITES = ("bookworm", "trixie", "sid")
@@ -56,7 +60,8 @@ def conda_index() -> list[list[Any]]:
     with get(f"{folder}/repodata.json.zst") as packed:
         index = subprocess.check_output(["zstd", "-d"], input=packed.read())
     # As objects, the whole index would take gigabytes.
-    pattern = rf'"((?:{FROM_CONDA})-\d[^"]+)":\s*(\{{[^{{}}]*\}})'.encode()
+    names = "|".join(FROM_CONDA)
+    pattern = rf'"((?:{names})-\d[^"]+)":\s*(\{{[^{{}}]*\}})'.encode()
     entries = ((file.decode(), json.loads(text)) for file, text in re.findall(pattern, index))
     return [
         [entry["name"], entry["version"], "conda-forge", f"{folder}/{file}", entry["sha256"]]
@@ -79,7 +84,7 @@ def debian_index(suite: str) -> list[list[Any]]:
         return [f"{mirror}/{fields(name)['Filename']}", fields(name)["SHA256"]]
 
     found = []
-    for name in filter(stanzas.__contains__, FROM_DEBIAN.split("|")):
+    for name in filter(stanzas.__contains__, FROM_DEBIAN):
         closure = [name]
         for one in closure:
             needed = LIBRARY.findall(fields(one).get("Depends", ""))
@@ -107,7 +112,7 @@ class Packages:
         return [Package(*row) for row in json.loads(self.store.path(today.digest).read_bytes())]
 
     def offers(self, name: str) -> list[Package]:
-        sources = ("conda-forge",) if name in FROM_CONDA.split("|") else SUITES
+        sources = ("conda-forge",) if name in FROM_CONDA else SUITES
         return [offer for source in sources for offer in self.index(source) if offer.name == name]
 
     def versions(self, name: str) -> set[str]:

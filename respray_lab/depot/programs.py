@@ -11,32 +11,10 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from respray_lab.common.real_programs import REAL_PROGRAMS
 from respray_lab.depot import labels, releases
 from respray_lab.depot.packages import Package, Packages, numbers
 from respray_lab.depot.store import RECIPES, Item, Lacking, OutOfReach, Store, say
-
-# The packages that have each program.
-PACKAGES = {
-    "kubeadm": ["kubernetes-node"],
-    "kubelet": ["kubernetes-node"],
-    "kubectl": ["kubernetes-client", "kubectl"],
-    "kube-apiserver": ["kubernetes-server"],
-    "kube-controller-manager": ["kubernetes-server"],
-    "kube-scheduler": ["kubernetes-server"],
-    "helm": ["kubernetes-helm"],
-    "etcd": ["etcd-server"],
-    "etcdutl": ["etcd-server"],
-    "etcdctl": ["etcd-client"],
-    "containerd": ["containerd"],
-    "nginx": ["nginx"],
-    "haproxy": ["haproxy"],
-}
-RELABELLED = ("kubeadm", "kube-apiserver")
-# What each image runs when its pod gives no arguments.
-POD_ARGS = {
-    "nginx": ["-g", "daemon off;"],
-    "haproxy": ["-W", "-db", "-f", "/usr/local/etc/haproxy/haproxy.cfg"],
-}
 
 
 @dataclass
@@ -91,25 +69,28 @@ class Programs:
         return [str(named), "--library-path", ":".join(search), str(locate(name, folders))]
 
     def from_upstream(self, name: str, version: str, tag: str) -> Program:
-        if name in POD_ARGS:
+        real = REAL_PROGRAMS[name]
+        if not real.releases:
             command = self.with_libraries(name, [releases.image(self.store, name, tag)])
         else:
             command = [str(locate(name, [releases.release(self.store, name, version)]))]
-        return Program(name, version, version, "upstream", command, POD_ARGS.get(name, []))
+        return Program(name, version, version, "upstream", command, list(real.pod_args))
 
     def unpack(self, package: Package) -> list[Path]:
         libraries = [self.packages.unpack_file(*library) for library in package.libraries]
         return [self.packages.unpack(package), *libraries]
 
     def from_packages(self, name: str, version: str, tag: str) -> Program:
-        offers = [offer for one in PACKAGES[name] for offer in self.packages.offers(one)]
+        real = REAL_PROGRAMS[name]
+        names = filter(None, (real.conda_package, real.debian_package))
+        offers = [offer for one in names for offer in self.packages.offers(one)]
         if not offers:
             raise Lacking(f"neither conda-forge nor Debian has {name} for this processor")
         package = nearest(offers, version)
-        folders, pod_args = self.unpack(package), POD_ARGS.get(name, [])
+        folders, pod_args = self.unpack(package), list(real.pod_args)
         path = locate(name, folders)
         command = self.with_libraries(name, folders) if package.libraries else [str(path)]
-        if name in RELABELLED and package.version != version:
+        if real.relabelled and package.version != version:
 
             def relabel(folder: Path) -> None:
                 content = bytearray(path.read_bytes())

@@ -7,21 +7,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from respray_lab.common.real_programs import REAL_PROGRAMS
 from respray_lab.depot.store import Lacking, Store, get
 from respray_lab.depot.upstream import ARCHITECTURE, Upstream, address
-
-KUBERNETES = "https://dl.k8s.io/release/v{version}/bin/linux/{arch}/{name}"
-ETCD = "https://github.com/etcd-io/etcd/releases/download/v{version}/"
-CONTAINERD = "https://github.com/containerd/containerd/releases/download/v{version}/containerd-"
-# Each file to try, and where its sum is. `{url}` is the file's own address.
-FILES = {
-    "etcd": [(ETCD + "etcd-v{version}-linux-{arch}.tar.gz", ETCD + "SHA256SUMS")],
-    "helm": [("https://get.helm.sh/helm-v{version}-linux-{arch}.tar.gz", "{url}.sha256sum")],
-    "containerd": [
-        (CONTAINERD + kind + "{version}-linux-{arch}.tar.gz", "{url}.sha256sum")
-        for kind in ("static-", "")
-    ],
-}
 
 
 def published_sum(url: str, file: str) -> str:
@@ -54,9 +42,8 @@ def download(store: Store, url: str, sums: str) -> Path:
 
 
 def release(store: Store, name: str, version: str) -> Path:
-    project = "etcd" if name.startswith("etcd") else name
     trouble = []
-    for file, sums in FILES.get(project, [(KUBERNETES, "{url}.sha256")]):
+    for file, sums in REAL_PROGRAMS[name].releases:
         url = file.format(name=name, version=version, arch=ARCHITECTURE)
         try:
             return download(store, url, sums.format(url=url, version=version))

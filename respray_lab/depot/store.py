@@ -20,8 +20,9 @@ from typing import IO, Any
 MAX_BYTES = 2 << 30
 
 # What is made from packages is made again when the code that makes it has changed.
+SOURCES = [Path(__file__).parents[1] / folder for folder in ("common", "depot")]
 RECIPES = hashlib.sha256(
-    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.*")))
+    b"".join(path.read_bytes() for folder in SOURCES for path in sorted(folder.glob("*.*")))
 ).hexdigest()
 
 

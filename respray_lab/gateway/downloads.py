@@ -5,126 +5,63 @@ from __future__ import annotations
 import functools
 import re
 import shlex
-from collections.abc import Callable
-from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-import yaml
-
+from respray_lab.common import programs
+from respray_lab.common.download import Download, standin_script
 from respray_lab.common.packing import archive
-from respray_lab.common.programs import VERSION, find
-from respray_lab.node.standins.api import Object, make, plural
+from respray_lab.common.real_programs import REAL_PROGRAMS
+from respray_lab.gateway import calico
+from respray_lab.node.standins import tools
 
-# The programs whose download only starts the real one, from the depot.
-REAL = ("kubeadm", "kubectl", "helm", "etcd", "etcdctl", "etcdutl")
 CNI_PLUGINS = """bandwidth bridge dhcp firewall host-device host-local ipvlan loopback macvlan
 portmap ptp sbr static tuning vlan vrf"""
-CRIO_PROGRAMS = """crio crio-status pinns conmon conmonrs crun runc crio-conmon crio-conmonrs
-    crio-crun crio-runc"""
-CALICO_KINDS = """BGPConfiguration BGPPeer BlockAffinity ClusterInformation FelixConfiguration
-    GlobalNetworkPolicy GlobalNetworkSet HostEndpoint IPAMBlock IPAMConfig IPAMHandle IPPool
-    KubeControllersConfiguration"""
+# kubespray installs these and they have no stand-in, so any call to one is not modelled.
+ONLY_INSTALLED = {
+    "skopeo": Download("/{version}/skopeo-linux-{arch}"),
+    "crun": Download("/crun-{version}-linux-{arch}"),
+    "cni-plugins": Download(
+        r"/cni-plugins-linux-{arch}-{version}\.tgz", [f"./{name}" for name in CNI_PLUGINS.split()]
+    ),
+}
+DOCUMENTS = {
+    r"/calico/archive/{version}\.tar\.gz": calico.source_archive,
+    r"/{version}/manifests/crds\.yaml": calico.manifest,
+}
+REAL = {name: real.download for name, real in REAL_PROGRAMS.items() if real.download}
 
 
-def program(name: str, version: str, package: str = "tools") -> bytes:
-    if name in REAL:
-        command = find(name, version)["command"]
-        words = ["/opt/respray/node/standins/real.sh", name, version, str(len(command)), *command]
-        return f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n'.encode()
-    return (
-        "#!/usr/bin/python3 -I\nimport sys\nsys.path.insert(0, '/opt/respray/lib')\n"
-        "from respray_lab.node.standins.call import main\n"
-        f"main({name!r}, {version!r}, {package!r})\n"
-    ).encode()
+def script(name: str, version: str) -> bytes:
+    if name not in REAL:
+        return standin_script(name, version)
+    command = programs.find(name, version)["command"]
+    words = ["/opt/respray/node/standins/real.sh", name, version, str(len(command)), *command]
+    return f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n'.encode()
 
 
-def programs(folder: str, names: str) -> Callable[..., bytes]:
-    """An archive of programs. `folder` may name the URL's parts as {0}, {1}."""
-
-    def build(*parts: str) -> bytes:
-        return archive(
-            {folder.format(*parts) + name: program(name, parts[0]) for name in names.split()}
-        )
-
-    return build
-
-
-def crio(version: str) -> bytes:
-    files = {f"cri-o/bin/{name}": program(name, version) for name in CRIO_PROGRAMS.split()}
-    files["cri-o/contrib/crio.service"] = Path(__file__).with_name("crio.service").read_bytes()
-    files["cri-o/contrib/policy.json"] = b'{"default": [{"type": "insecureAcceptAnything"}]}\n'
+def build(name: str, download: Download, parts: dict[str, str]) -> bytes:
+    if not download.programs:
+        return script(name, parts["version"])
+    files = {path: text.encode() for path, text in download.texts.items()}
+    for path in download.programs:
+        files[path.format(**parts)] = script(path.rpartition("/")[2], parts["version"])
     return archive(files)
 
 
-def definition(kind: str, group: str, *versions: str) -> Object:
-    """A custom resource that takes any field. The first version is the stored one."""
-    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-    spec = {
-        "group": group,
-        "scope": "Cluster",
-        "names": {"kind": kind, "plural": plural(kind)},
-        "versions": [
-            {"name": name, "served": True, "storage": name == versions[0], "schema": schema}
-            for name in versions
-        ],
-    }
-    name = f"{plural(kind)}.{group}"
-    return make("apiextensions.k8s.io/v1", "CustomResourceDefinition", name, spec=spec)
-
-
-def calico_definitions() -> dict[str, bytes]:
-    return {
-        f"crd.projectcalico.org_{kind.lower()}.yaml": yaml.safe_dump(
-            definition(kind, "crd.projectcalico.org", "v1")
-        ).encode()
-        for kind in CALICO_KINDS.split()
-    }
-
-
-def calico_source(version: str) -> bytes:
-    """The repository moved its definitions when it became a monorepo, in 3.22."""
-    minor = int(version.split(".")[1])
-    folders = ["_includes/charts/calico/crds/kdd"] if minor < 22 else ["libcalico-go/config/crd"]
-    if minor == 22:
-        folders.append("calico/_includes/charts/calico/crds/kdd")
-    return archive(
-        {
-            f"calico-{version}/{folder}/{name}": text
-            for folder in folders
-            for name, text in calico_definitions().items()
-        }
-    )
-
-
-# By the end of the URL's path, so that a mirror with the same layout works too.
-CATALOGUE: dict[str, Callable[..., bytes]] = {
-    rf"/{VERSION}/bin/linux/\w+/(kubeadm|kubectl|kubelet)": lambda version, name: program(
-        name, version
-    ),
-    rf"/{VERSION}/(runc)\.\w+": lambda version, name: program(name, version),
-    rf"/{VERSION}/(calicoctl|skopeo)-linux-\w+": lambda version, name: program(name, version),
-    rf"/etcd-{VERSION}-linux-(\w+)\.tar\.gz": programs(
-        "etcd-v{0}-linux-{1}/", "etcd etcdctl etcdutl"
-    ),
-    rf"/containerd-(?:static-)?{VERSION}-linux-\w+\.tar\.gz": programs(
-        "bin/", "containerd containerd-shim-runc-v2 ctr"
-    ),
-    rf"/cri-o\.\w+\.{VERSION}\.tar\.gz": crio,
-    rf"/crun-{VERSION}-linux-\w+": lambda version: program("crun", version),
-    rf"/crictl-{VERSION}-linux-\w+\.tar\.gz": programs("", "crictl"),
-    rf"/nerdctl-{VERSION}-linux-\w+\.tar\.gz": programs("", "nerdctl"),
-    rf"/cni-plugins-linux-\w+-{VERSION}\.tgz": programs("./", CNI_PLUGINS),
-    rf"/{VERSION}/cilium-linux-\w+\.tar\.gz": programs("", "cilium"),
-    rf"/helm-{VERSION}-linux-(\w+)\.tar\.gz": programs("linux-{1}/", "helm"),
-    rf"/calico/archive/{VERSION}\.tar\.gz": calico_source,
-    rf"/{VERSION}/manifests/crds\.yaml": lambda _: b"---\n".join(calico_definitions().values()),
-}
+def parts_of(url: str, pattern: str) -> dict[str, str] | None:
+    """The URL's `version` and `arch`, if its path ends with the pattern."""
+    ending = pattern.format(version=f"v?(?P<version>{programs.NUMBER})", arch=r"(?P<arch>\w+)")
+    found = re.search(f"{ending}$", unquote(urlsplit(url).path))
+    return found.groupdict() if found else None
 
 
 @functools.cache
 def answer(url: str) -> bytes | None:
-    for pattern, build in CATALOGUE.items():
-        found = re.search(f"{pattern}$", unquote(urlsplit(url).path))
-        if found:
-            return build(*found.groups())
+    standins = {name: tool.download for name, tool in tools.by_name().items() if tool.download}
+    for name, download in {**ONLY_INSTALLED, **REAL, **standins}.items():
+        if parts := parts_of(url, download.url):
+            return build(name, download, parts)
+    for pattern, write in DOCUMENTS.items():
+        if parts := parts_of(url, pattern):
+            return write(parts["version"])
     return None

@@ -13,10 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from respray_lab.common import pod_network
+from respray_lab.common.network import GATEWAY, GATEWAY_IPV6
 from respray_lab.gateway import names, refusals, web
 from respray_lab.gateway.authority import STATE, Authority
-
-ADDRESS = "169.254.0.1"
 
 
 def route(topology: dict[str, Any]) -> None:
@@ -24,7 +23,7 @@ def route(topology: dict[str, Any]) -> None:
         "link add lab type bridge",
         # A bridge with no address of its own takes that of a port, and changes it as they come.
         "link set lab address 02:00:00:00:ff:ff up",
-        f"address add {ADDRESS}/32 dev lab",
+        f"address add {GATEWAY}/32 dev lab",
         # kubespray points resolv.conf at cluster DNS and at public servers. All lead here.
         "rule add ipproto udp dport 53 table 53",
         "route add local default dev lo table 53",
@@ -37,7 +36,7 @@ def route(topology: dict[str, Any]) -> None:
     addresses += [address for address in topology["floating"] if address not in addresses]
     if any(":" in address for address in addresses + topology["services"]):
         commands += [
-            "address add fe80::1/64 dev lab nodad",
+            f"address add {GATEWAY_IPV6}/64 dev lab nodad",
             "address add fdff::1/128 dev lab nodad",
         ]
     commands += [f"address add {address} dev lab" for address in topology["services"]]
@@ -49,7 +48,7 @@ def route(topology: dict[str, Any]) -> None:
             f"rule add to {share} table main",
         ]
     subprocess.run(["ip", "-batch", "-"], input="\n".join(commands), text=True, check=True)
-    Path("/etc/resolv.conf").write_text(f"nameserver {ADDRESS}\n")
+    Path("/etc/resolv.conf").write_text(f"nameserver {GATEWAY}\n")
 
 
 def main() -> None:
@@ -64,8 +63,8 @@ def main() -> None:
     web_servers = web.listen(topology, authority)
     ports = {server.server_address[1] for server in web_servers}
     servers = [
-        names.Resolver(topology, ADDRESS).serve,
-        refusals.Watch(topology, ADDRESS, ports).serve,
+        names.Resolver(topology, GATEWAY).serve,
+        refusals.Watch(topology, GATEWAY, ports).serve,
         *(server.serve_forever for server in web_servers),
     ]
     credentials = {

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import IO
 from urllib.parse import urlsplit
 
+from respray_lab.common.unmodelled import Unmodelled
 from respray_lab.gateway import downloads
-from respray_lab.node.standins.call import Unmodelled
 
 BLOBS = Path("/depot/blobs")
 # kubeadm asks for this, and does without, as it must behind an air gap.

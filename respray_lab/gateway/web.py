@@ -7,6 +7,7 @@ import ipaddress
 import json
 import os
 import re
+import select
 import shutil
 import socket
 import socketserver
@@ -15,12 +16,22 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 from urllib.parse import urlsplit
 
+from respray_lab.common.unmodelled import Unmodelled, record_unmodelled
 from respray_lab.gateway import supplies
 from respray_lab.gateway.authority import STATE, Authority
-from respray_lab.node.standins.call import Unmodelled, record_unmodelled
-from respray_lab.node.standins.wire import splice
 
 TLS_HANDSHAKE = b"\x16"
+
+
+def splice(one: socket.socket, other: socket.socket) -> None:
+    """Passes bytes both ways until either side closes."""
+    with contextlib.suppress(OSError), other:
+        while True:
+            for ready in select.select([one, other], [], [])[0]:
+                data = ready.recv(65536)
+                if not data:
+                    return
+                (other if ready is one else one).sendall(data)
 
 
 class Server(socketserver.ThreadingTCPServer):

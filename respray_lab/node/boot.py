@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from respray_lab.common import pod_network
+from respray_lab.common.network import GATEWAY, GATEWAY_IPV6
 from respray_lab.node import kernel, linux
 from respray_lab.node.standins.call import RAN
-
-GATEWAY = "169.254.0.1"
 
 
 def ip(*commands: str) -> None:
@@ -43,7 +42,7 @@ def plug_in(node: dict[str, Any]) -> None:
     first = next(address for address in node["addresses"] if ":" not in address)
     commands.append(f"route add default via {GATEWAY} dev eth0 onlink src {first}")
     if any(":" in address for address in node["addresses"]):
-        commands.append("route add ::/0 via fe80::1 dev eth0")
+        commands.append(f"route add ::/0 via {GATEWAY_IPV6} dev eth0")
     ip(*commands)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from respray_lab.node.standins import call
+from respray_lab.common import unmodelled
 
 ROOT = Path(__file__).parents[2]
 REAL = ROOT / "target/real-tools/bin"
@@ -18,7 +18,7 @@ REAL = ROOT / "target/real-tools/bin"
 def local_state(tmp_path_factory):
     folder = tmp_path_factory.mktemp("state")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(call, "UNMODELLED", str(folder / "unmodelled"))
+        patch.setattr(unmodelled, "UNMODELLED", str(folder / "unmodelled"))
         yield
 
 
@@ -46,7 +46,8 @@ class Programs:
 
     def standin(self, name, version, args, stdin=""):
         start = "from respray_lab.node.standins import call, runtime; "
-        start += "call.UNMODELLED = call.RAN = '/dev/null'; "
+        start += "from respray_lab.common import unmodelled; "
+        start += "unmodelled.UNMODELLED = call.RAN = '/dev/null'; "
         # Never this machine's own runtime.
         start += f"runtime.SOCKETS = [{str(self.folder / 'standin.sock')!r}]; "
         start += f"call.main({name!r}, {version!r})"

@@ -1,8 +1,5 @@
 """Prints the modelled calls as a Markdown table, for docs/simulation.md."""
 
-import importlib
-import pkgutil
-
 from respray_lab.node.standins import tools
 
 
@@ -11,11 +8,7 @@ def code(words: list[str]) -> str:
 
 
 print("| call | flags |\n| --- | --- |")
-for module in pkgutil.iter_modules(tools.__path__):
-    name, tool = (
-        module.name.replace("_", "-"),
-        importlib.import_module(f"{tools.__name__}.{module.name}").tool,
-    )
+for name, tool in tools.by_name().items():
     if tool.common:
         print(f"| any of `{name}` | {code(tool.common.split())} |")
     if tool.for_any_call:

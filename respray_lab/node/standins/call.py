@@ -10,22 +10,15 @@ import sys
 import threading
 from collections.abc import Callable
 
-UNMODELLED = "/var/lib/respray/unmodelled"
+from respray_lab.common.download import Download
+from respray_lab.common.unmodelled import Unmodelled, record_unmodelled
+
 # A file for each program that has run, as old as its last run.
 RAN = "/var/lib/respray/ran"
 
 
 class Refusal(Exception):
     """The real program would refuse this too, with this text."""
-
-
-class Unmodelled(Exception):
-    """Nobody knows what the real program would do, so the trial is inconclusive."""
-
-
-def record_unmodelled(what: str) -> None:
-    with open(UNMODELLED, "a") as log:
-        print(" ".join(what.split())[:400], file=log)
 
 
 def note_run(what: str) -> None:
@@ -85,8 +78,9 @@ def parse(args: list[str], spec: str) -> tuple[list[str], dict[str, list[str]]] 
 
 
 class Tool:
-    def __init__(self, common: str = "") -> None:
-        self.common = common
+    def __init__(self, common: str = "", download: Download | None = None) -> None:
+        """`common` has the flags of every call. A tool in another's archive has no `download`."""
+        self.common, self.download = common, download
         self.commands: dict[str, tuple[str, Handler]] = {}
         self.for_any_call: Handler | None = None
 

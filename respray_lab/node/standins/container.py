@@ -15,9 +15,10 @@ from pathlib import Path
 from typing import Any
 
 from respray_lab.common import programs
+from respray_lab.common.unmodelled import Unmodelled
 from respray_lab.node import linux
 from respray_lab.node.standins import etcd_flags
-from respray_lab.node.standins.call import Refusal, Unmodelled, guarded, note_run
+from respray_lab.node.standins.call import Refusal, guarded, note_run
 from respray_lab.node.standins.runtime import STARTED
 
 ROOT = Path("/run/respray/root")

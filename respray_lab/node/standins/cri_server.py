@@ -12,8 +12,9 @@ from typing import Any
 from urllib.parse import quote
 
 from respray_lab.common import programs
+from respray_lab.common.unmodelled import record_unmodelled
 from respray_lab.node.standins import network_agents, wire
-from respray_lab.node.standins.call import Refusal, record_unmodelled
+from respray_lab.node.standins.call import Refusal
 from respray_lab.node.standins.cri import Message, decode, encode
 from respray_lab.node.standins.runtime import Runtime, full_name
 

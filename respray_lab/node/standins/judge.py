@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from respray_lab.common import programs
-from respray_lab.node.standins.call import Unmodelled, note_run
+from respray_lab.common.unmodelled import Unmodelled
+from respray_lab.node.standins.call import note_run
 
 PATIENCE = 90
 # What differs between two runs of one program: klog's header, logrus's time.

@@ -12,8 +12,9 @@ import threading
 from pathlib import Path
 from typing import Any
 
+from respray_lab.common.unmodelled import Unmodelled
 from respray_lab.node.standins import wire
-from respray_lab.node.standins.call import Refusal, Unmodelled
+from respray_lab.node.standins.call import Refusal
 
 SOCKETS = ("/run/containerd/containerd.sock", "/run/crio/crio.sock")
 # containerd's namespace for the kubelet's images.

@@ -11,8 +11,9 @@ import threading
 import time
 from pathlib import Path
 
+from respray_lab.common.unmodelled import Unmodelled
 from respray_lab.node.standins.api import SYSTEM, Api, make, place
-from respray_lab.node.standins.call import Refusal, Unmodelled
+from respray_lab.node.standins.call import Refusal
 from respray_lab.node.standins.documents import dig
 from respray_lab.node.standins.kubelet.node import default_address
 

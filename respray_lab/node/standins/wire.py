@@ -58,18 +58,6 @@ def accept(listener: socket.socket, handle: Callable[[socket.socket], None]) -> 
         in_background(quietly, listener.accept()[0])
 
 
-def splice(one: socket.socket, other: socket.socket) -> None:
-    import select
-
-    with contextlib.suppress(OSError), other:
-        while True:
-            for ready in select.select([one, other], [], [])[0]:
-                data = ready.recv(65536)
-                if not data:
-                    return
-                (other if ready is one else one).sendall(data)
-
-
 def notify_ready() -> None:
     """For a unit with Type=notify."""
     if "NOTIFY_SOCKET" in os.environ:

@@ -8,12 +8,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from respray_lab.common.packing import archive
+from respray_lab.common.unmodelled import Unmodelled
 from respray_lab.depot import programs, upstream
 from respray_lab.depot.__main__ import fill
 from respray_lab.depot.packages import Package, Packages
 from respray_lab.depot.store import Lacking, OutOfReach, Store
 from respray_lab.gateway import supplies
-from respray_lab.node.standins.call import Unmodelled
 
 KUBELET = "https://dl.k8s.io/release/v1.33.4/bin/linux/amd64/kubelet"
 REPOSITORY = "/docker.io/v2/library/nginx"

@@ -6,17 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from respray_lab.controller import tuning
 from respray_lab.node.real import confine, verify
 from respray_lab.node.standins import cri
-
-ROOT = Path(__file__).parents[3]
-
-
-def test_the_docs_give_a_reason_for_each_variable():
-    docs = (ROOT / "docs/real.md").read_text()
-    names = [*tuning.IN_A_CONTAINER, *tuning.FROM_PACKAGES, tuning.RUNTIME]
-    assert [name for name in names if f"| `{name}` |" not in docs] == []
 
 
 def test_a_privileged_pod_gets_no_more_than_its_node_has():

@@ -6,8 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from respray_lab.controller import checksums
-
 ROOT = Path(__file__).parents[3]
 
 
@@ -20,7 +18,8 @@ def test_the_docs_list_the_modelled_calls(capsys):
 def test_no_standin_names_a_scenario_a_host_or_a_release():
     names = [path.stem for path in (ROOT / "scenarios").glob("*-*.yml")]
     forbidden = re.compile("|".join([*names, r"\b(cp|worker)\d\b", r"\bv?2\.[1-3]\d\.\d"]))
-    sources = (ROOT / "respray_lab/node/standins").rglob("*.py")
+    places = ("common", "gateway", "node")
+    sources = [path for place in places for path in (ROOT / "respray_lab" / place).rglob("*.py")]
     assert [path for path in sources if forbidden.search(path.read_text())] == []
 
 
@@ -28,8 +27,3 @@ def test_no_standin_names_a_scenario_a_host_or_a_release():
 def test_an_unmodelled_call_fails_and_is_named(programs, args):
     status, _, said = programs.standin("crictl", "1.30.0", args)
     assert (status, said) == (1, f"respray does not model `crictl {' '.join(args)}`\n")
-
-
-def test_blank_checksums_keep_their_versions():
-    table = {"amd64": {"v1.30.4": "abc"}, "arm": {"v1.30.4": 0}}
-    assert checksums.blank(table) == {"amd64": {"v1.30.4": ""}, "arm": {"v1.30.4": 0}}

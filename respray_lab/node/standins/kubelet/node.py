@@ -8,6 +8,7 @@ import platform
 import socket
 import time
 
+from respray_lab.common.network import GATEWAY
 from respray_lab.node.standins import network_agents, runtime
 from respray_lab.node.standins.api import Api, Object, make, place
 from respray_lab.node.standins.kubelet.settings import Settings
@@ -22,7 +23,7 @@ def now(form: str = "%Y-%m-%dT%H:%M:%SZ") -> str:
 
 def default_address() -> str:
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
-        probe.connect(("169.254.0.1", 9))
+        probe.connect((GATEWAY, 9))
         return str(probe.getsockname()[0])
 
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from respray_lab.common import programs
+from respray_lab.common.real_programs import REAL_PROGRAMS
 from respray_lab.node.standins import documents, runtime
 from respray_lab.node.standins.api import Object
 from respray_lab.node.standins.call import Refusal
@@ -61,7 +62,8 @@ class StaticPod:
     @property
     def has_program(self) -> bool:
         name, _ = programs.of_image(self.manifest["spec"]["containers"][0]["image"])
-        return name in programs.IN_PODS or name.startswith("kube-vip")
+        is_real = name in REAL_PROGRAMS and REAL_PROGRAMS[name].in_static_pod
+        return is_real or name.startswith("kube-vip")
 
     @property
     def restarts(self) -> int:

@@ -6,13 +6,15 @@ import ipaddress
 import json
 import os
 
-from respray_lab.gateway.downloads import CALICO_KINDS
+from respray_lab.common.download import Download
+from respray_lab.common.unmodelled import Unmodelled
 from respray_lab.node.standins import documents
 from respray_lab.node.standins.api import Api, Object, make, place, plural
-from respray_lab.node.standins.call import Call, Refusal, Tool, Unmodelled
+from respray_lab.node.standins.call import Call, Refusal, Tool
+from respray_lab.node.standins.custom_resources import CALICO_KINDS
 from respray_lab.node.standins.documents import dig
 
-tool = Tool("--allow-version-mismatch")
+tool = Tool("--allow-version-mismatch", Download("/{version}/calicoctl-linux-{arch}"))
 SHORT_NAMES = {"felixconfig": "FelixConfiguration", "bgpconfig": "BGPConfiguration"}
 PUBLIC, STORED = "projectcalico.org/v3", "crd.projectcalico.org/v1"
 

@@ -1,9 +1,9 @@
-from respray_lab.gateway import downloads
-from respray_lab.node.standins import documents
+from respray_lab.common.download import Download
+from respray_lab.node.standins import custom_resources, documents
 from respray_lab.node.standins.api import SYSTEM, Api, make, place
 from respray_lab.node.standins.call import Call, Refusal, Tool
 
-tool = Tool()
+tool = Tool(download=Download(r"/{version}/cilium-linux-{arch}\.tar\.gz", ["cilium"]))
 FLAGS = "--version= -f|--values= --set="
 AGENT = ("apps/v1", "DaemonSet", "cilium", SYSTEM)
 # Cilium's operator defines these once it runs.
@@ -36,7 +36,7 @@ def deploy(call: Call, installed: bool, complaint: str) -> None:
     template = {"metadata": {"labels": labels}, "spec": pod}
     api.put(make(*AGENT, spec={"selector": {"matchLabels": labels}, "template": template}))
     for kind in KINDS.split():
-        api.put(downloads.definition(kind, "cilium.io", "v2", "v2alpha1"))
+        api.put(custom_resources.definition(kind, "cilium.io", "v2", "v2alpha1"))
 
 
 @tool.command("install", FLAGS)

@@ -5,12 +5,19 @@ import subprocess
 from pathlib import Path
 
 from respray_lab.common import programs
+from respray_lab.common.download import Download
+from respray_lab.common.unmodelled import Unmodelled
 from respray_lab.node.standins import runtime
-from respray_lab.node.standins.call import Call, Tool, Unmodelled
+from respray_lab.node.standins.call import Call, Tool
 from respray_lab.node.standins.cri_server import Daemon
 from respray_lab.node.standins.judge import Judge
 
-tool = Tool()
+tool = Tool(
+    download=Download(
+        r"/containerd-(?:static-)?{version}-linux-{arch}\.tar\.gz",
+        ["bin/containerd", "bin/containerd-shim-runc-v2", "bin/ctr"],
+    )
+)
 CONFIG = Path("/etc/containerd/config.toml")
 FORMAT = re.compile(r"^version *= *(\d+)", re.MULTILINE)
 # Flags win over the configuration, so the real one leaves nothing in the node's own folders.

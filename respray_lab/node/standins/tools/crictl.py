@@ -6,11 +6,16 @@ import json
 import re
 from pathlib import Path
 
+from respray_lab.common.download import Download
+from respray_lab.common.unmodelled import Unmodelled
 from respray_lab.node.standins import cri
-from respray_lab.node.standins.call import Call, Refusal, Tool, Unmodelled
+from respray_lab.node.standins.call import Call, Refusal, Tool
 from respray_lab.node.standins.cri import Message, decode, encode
 
-tool = Tool("-t|--timeout= -r|--runtime-endpoint= -i|--image-endpoint= -D|--debug")
+tool = Tool(
+    "-t|--timeout= -r|--runtime-endpoint= -i|--image-endpoint= -D|--debug",
+    Download(r"/crictl-{version}-linux-{arch}\.tar\.gz", ["crictl"]),
+)
 CONFIG = Path("/etc/crictl.yaml")
 
 

@@ -1,9 +1,34 @@
 from pathlib import Path
 
+from respray_lab.common.download import Download
 from respray_lab.node.standins import documents, runtime
 from respray_lab.node.standins.call import Call, Tool
 
-tool = Tool()
+PROGRAMS = """crio crio-status pinns conmon conmonrs crun runc crio-conmon crio-conmonrs
+    crio-crun crio-runc"""
+UNIT = """\
+[Unit]
+Description=Stand-in for CRI-O
+Before=kubelet.service
+
+[Service]
+Type=notify
+ExecStart=/usr/local/bin/crio
+Restart=on-failure
+KillMode=process
+
+[Install]
+WantedBy=multi-user.target
+Alias=cri-o.service
+"""
+POLICY = '{"default": [{"type": "insecureAcceptAnything"}]}\n'
+tool = Tool(
+    download=Download(
+        r"/cri-o\.{arch}\.{version}\.tar\.gz",
+        [f"cri-o/bin/{name}" for name in PROGRAMS.split()],
+        {"cri-o/contrib/crio.service": UNIT, "cri-o/contrib/policy.json": POLICY},
+    )
+)
 STORAGE = Path("/var/lib/containers/storage")
 
 

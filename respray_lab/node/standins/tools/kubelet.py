@@ -8,9 +8,11 @@ import socket
 import threading
 import time
 
+from respray_lab.common.download import Download
+from respray_lab.common.unmodelled import record_unmodelled
 from respray_lab.node.standins import runtime, wire
 from respray_lab.node.standins.api import Api
-from respray_lab.node.standins.call import Call, Refusal, Tool, record_unmodelled
+from respray_lab.node.standins.call import Call, Refusal, Tool
 from respray_lab.node.standins.judge import Judge
 from respray_lab.node.standins.kubelet import credentials
 from respray_lab.node.standins.kubelet.node import Node
@@ -18,7 +20,7 @@ from respray_lab.node.standins.kubelet.pods import Pods
 from respray_lab.node.standins.kubelet.settings import Settings
 from respray_lab.node.standins.kubelet.static import SETTLED, StaticPods
 
-tool = Tool()
+tool = Tool(download=Download("/{version}/bin/linux/{arch}/kubelet"))
 TICK = 0.2
 
 

@@ -1,10 +1,15 @@
 import re
 from pathlib import Path
 
+from respray_lab.common.download import Download
+from respray_lab.common.unmodelled import Unmodelled
 from respray_lab.node.standins import runtime
-from respray_lab.node.standins.call import Call, Refusal, Tool, Unmodelled
+from respray_lab.node.standins.call import Call, Refusal, Tool
 
-tool = Tool("-n|--namespace= --insecure-registry")
+tool = Tool(
+    "-n|--namespace= --insecure-registry",
+    Download(r"/nerdctl-{version}-linux-{arch}\.tar\.gz", ["nerdctl"]),
+)
 
 
 @tool.command("completion bash")

@@ -1,6 +1,8 @@
-from respray_lab.node.standins.call import Call, Tool, Unmodelled
+from respray_lab.common.download import Download
+from respray_lab.common.unmodelled import Unmodelled
+from respray_lab.node.standins.call import Call, Tool
 
-tool = Tool()
+tool = Tool(download=Download(r"/{version}/runc\.{arch}"))
 
 
 @tool.command("", "-v|--version")
