@@ -40,7 +40,7 @@ pub(super) async fn doctor(context: &Context, nodes: usize) -> Result<u8> {
             let vitals =
                 lab::checkup(&engine, nodes, &context.meter.line("doctor"), &context.interrupt)
                     .await;
-            let describe = |vitals: lab::Vitals| {
+            let describe = |vitals: lab::Measurements| {
                 format!(
                     "{nodes} nodes ready in {:.1} s; an idle node takes {} MB",
                     vitals.seconds,

@@ -10,7 +10,7 @@ use crate::progress::Progress;
 use crate::scenario::{CONTROLLER, Os};
 use crate::topology::{Host, Topology};
 
-pub(crate) struct Vitals {
+pub(crate) struct Measurements {
     /// From nothing until SSH answers on every node, with the images built.
     pub seconds: f64,
     /// The memory of one idle node's processes, each shared page counted once.
@@ -22,12 +22,12 @@ pub(crate) async fn checkup(
     nodes: usize,
     progress: &Progress,
     interrupt: &CancellationToken,
-) -> Result<Vitals> {
+) -> Result<Measurements> {
     let examine = async |lab: &Lab<'_>, seconds| {
         let memory = lab.shell("node1", "/opt/respray/node/memory.sh").await?;
         let login = lab.shell(CONTROLLER, "ssh node1 sudo apt-get update").await?;
         match memory.stdout.trim().parse() {
-            Ok(node_bytes) if login.status == 0 => Ok(Vitals { seconds, node_bytes }),
+            Ok(node_bytes) if login.status == 0 => Ok(Measurements { seconds, node_bytes }),
             _ => Err(Error::Machine(format!(
                 "a node booted and does not work: {}{}",
                 login.stdout, memory.stdout

@@ -15,7 +15,7 @@ use testcontainers::{GenericImage, ImageExt};
 use tokio::io::{AsyncRead, AsyncWriteExt};
 
 use super::engine::Engine;
-use super::patiently;
+use super::with_timeout;
 use crate::error::{Context, Error, Result};
 use crate::text;
 
@@ -93,7 +93,7 @@ impl Container {
         // In a paused container a command would never end.
         tokio::select! {
             status = self.exec(command, input, sink) => status,
-            loss = self.loss() => Err(loss),
+            error = self.lost() => Err(error),
         }
     }
 
@@ -206,7 +206,7 @@ impl Container {
         }
     }
 
-    /// Unpacks a tar at `/` and runs some programs, all in one command, since each costs Docker.
+    /// Unpacks a tar at `/` and runs some programs, all in one command, since each exec is slow.
     pub(super) async fn upload(&self, tar: &[u8], then: &[&str]) -> Result<()> {
         let script = [&["tar -x --touch -C /"], then].concat().join(" && ");
         self.must(Command::root(&["sh", "-c", &script]), tar).await.map(drop)
@@ -231,10 +231,10 @@ impl Container {
     }
 
     /// Returns once the container has died or been paused, or Docker no longer answers for it.
-    pub(super) async fn loss(&self) -> Error {
+    pub(super) async fn lost(&self) -> Error {
         loop {
             tokio::time::sleep(Duration::from_secs(3)).await;
-            if let Err(error) = patiently("watch the lab", self.require_running()).await {
+            if let Err(error) = with_timeout("watch the lab", self.require_running()).await {
                 return error;
             }
         }

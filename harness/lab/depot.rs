@@ -27,7 +27,7 @@ pub(crate) enum Delivery<T> {
 }
 
 #[derive(Deserialize)]
-pub(crate) struct Stock {
+pub(crate) struct DepotContents {
     /// For the gateway: where in the volume each URL and image is.
     pub index: serde_json::Value,
     pub parts: Vec<String>,
@@ -36,13 +36,13 @@ pub(crate) struct Stock {
 
 /// The default tier's real programs: the answer of respray_lab/depot/programs.py.
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Supply {
-    pub programs: Vec<Supplied>,
+pub(crate) struct RealPrograms {
+    pub programs: Vec<RealProgram>,
     python_path: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Supplied {
+pub(crate) struct RealProgram {
     #[serde(flatten)]
     pub program: Program,
     command: Vec<String>,
@@ -56,8 +56,8 @@ impl Lab<'_> {
         sources: &[Source],
         programs: &BTreeSet<&(String, String, String)>,
         progress: &Progress,
-    ) -> Result<Supply> {
-        // With the day in its name, an order that packages have filled is offered to upstream again.
+    ) -> Result<RealPrograms> {
+        // The name holds the day, so that upstream is tried again a day after packages stood in.
         let day = format!("{:.10}", humantime::format_rfc3339(SystemTime::now()).to_string());
         let code = ["common", "depot"].map(payload::files);
         let name = cache::key(&(sources, programs, code, day));
@@ -83,7 +83,7 @@ impl Engine {
         source: Source,
         needs: &[&Needs],
         progress: &Progress,
-    ) -> Result<Delivery<Stock>> {
+    ) -> Result<Delivery<DepotContents>> {
         let order = serde_json::json!({"source": source, "needs": needs});
         self.order(&format!("programs and images from {source}"), &order, progress).await
     }
@@ -101,7 +101,7 @@ impl Engine {
         let order = order.to_string();
         let words = ["/opt/respray/depot/fill.sh", &images::mirror()];
         let (mut answer, mut said) = (Vec::new(), String::new());
-        let hear = |stream, bytes: &[u8]| {
+        let collect = |stream, bytes: &[u8]| {
             match stream {
                 Stream::Out => answer.extend_from_slice(bytes),
                 Stream::Err => {
@@ -111,7 +111,7 @@ impl Engine {
             }
             Ok(())
         };
-        match builder.stream(Command::root(&words), order.as_bytes(), hear).await? {
+        match builder.stream(Command::root(&words), order.as_bytes(), collect).await? {
             0 => serde_json::from_slice(&answer).machine("read the depot's answer"),
             _ => Err(Error::Machine(format!("cannot get {what}: {}", text::last_lines(&said, 15)))),
         }

@@ -50,7 +50,7 @@ impl Engine {
             .machine("reach Docker")
             .flatten();
         let docker = docker
-            .map_err(|error| Error::Machine(format!("{error}\n{}", cure(&error.to_string()))))?;
+            .map_err(|error| Error::Machine(format!("{error}\n{}", advice(&error.to_string()))))?;
 
         // An older engine would ignore the request for a private cgroup namespace.
         let api = docker.client_version();
@@ -161,7 +161,7 @@ impl Drop for Engine {
     }
 }
 
-fn cure(error: &str) -> &'static str {
+fn advice(error: &str) -> &'static str {
     if error.contains("ermission denied") {
         "Add your user to the `docker` group, and log in again."
     } else {

@@ -33,16 +33,16 @@ use checkpoint::{Checkpoint, Draft};
 use container::{Command, Container};
 use payload::RUN;
 
-pub(crate) use checkup::{Vitals, checkup, real_checkup};
+pub(crate) use checkup::{Measurements, checkup, real_checkup};
 pub(crate) use container::{Output, Stream};
-pub(crate) use depot::{Delivery, Supply};
+pub(crate) use depot::{Delivery, RealPrograms};
 pub use engine::Engine;
 pub(crate) use engine::unique;
 
 /// No host can have this name, since it holds a space.
 const GATEWAY: &str = "the gateway";
-/// For each of respray's own commands that should take a moment.
-const PATIENCE: Duration = Duration::from_secs(180);
+/// The limit for respray's own commands, none of which should take more than a moment.
+const TIMEOUT: Duration = Duration::from_secs(180);
 
 #[derive(Clone)]
 pub(crate) struct Blueprint {
@@ -58,14 +58,14 @@ pub(crate) struct Blueprint {
 /// What a lab has beyond its topology.
 #[derive(Default, Serialize)]
 pub(crate) struct LabSettings {
-    /// `Stock::index`, in the real tier.
+    /// `DepotContents::index`, in the real tier.
     pub depot: Option<serde_json::Value>,
     /// The lab gives pods a network with these addresses.
     pub pods_subnet: Option<String>,
     /// The addresses of pods, then those of services.
     pub cluster_subnets: Vec<String>,
     #[serde(flatten)]
-    pub supply: Supply,
+    pub supply: RealPrograms,
 }
 
 pub(crate) struct Lab<'a> {
@@ -84,8 +84,8 @@ struct Credentials {
     public_key: String,
 }
 
-async fn patiently<T>(doing: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
-    tokio::time::timeout(PATIENCE, work).await.machine(doing)?
+async fn with_timeout<T>(doing: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::time::timeout(TIMEOUT, work).await.machine(doing)?
 }
 
 impl<'a> Lab<'a> {
@@ -123,7 +123,7 @@ impl<'a> Lab<'a> {
         settings: &LabSettings,
         checkpoint: Option<&Checkpoint>,
     ) -> Result<()> {
-        let credentials = patiently("start the gateway", async {
+        let credentials = with_timeout("start the gateway", async {
             tokio::try_join!(
                 restore(&self.gateway, checkpoint),
                 restore(&self.controller, checkpoint)
@@ -136,7 +136,7 @@ impl<'a> Lab<'a> {
             serde_json::from_str::<Credentials>(&answer).machine("read the gateway's answer")
         })
         .await?;
-        let trust = patiently("set the controller up", async {
+        let trust = with_timeout("set the controller up", async {
             let files = [
                 ("run/respray/id_ed25519", &credentials.private_key),
                 ("run/respray/ca.crt", &credentials.ca),
@@ -145,11 +145,11 @@ impl<'a> Lab<'a> {
             let tar = payload::tar(&files.into());
             self.controller.upload(&tar, &["/opt/respray/controller/trust.sh"]).await
         });
-        // More at once would only make each wait longer for the same cores.
+        // Booting more nodes at once would only make each wait longer for the same cores.
         let turns = tokio::sync::Semaphore::new(8);
         let boot = async |node: &Node| {
             let _turn = turns.acquire().await;
-            let container = patiently(
+            let container = with_timeout(
                 &format!("boot {}", node.name),
                 self.boot_node(node, settings, &credentials, checkpoint),
             )
@@ -161,7 +161,7 @@ impl<'a> Lab<'a> {
         if checkpoint.is_some() && !settings.supply.programs.is_empty() {
             let resume = Command::root(&["/opt/respray/node/resume.sh"]);
             let all = try_join_all(self.nodes.values().map(|node| node.must(resume, empty())));
-            patiently("start the restored cluster", all).await?;
+            with_timeout("start the restored cluster", all).await?;
         }
         Ok(())
     }
@@ -252,7 +252,7 @@ impl<'a> Lab<'a> {
 
     /// Returns once a container that should run does not.
     pub async fn lost_container(&self) -> Error {
-        select_all(self.running().map(|container| Box::pin(container.loss()))).await.0
+        select_all(self.running().map(|container| Box::pin(container.lost()))).await.0
     }
 
     /// The calls that the simulation could not model. Fails if a part of the lab has died.
@@ -266,7 +266,7 @@ impl<'a> Lab<'a> {
                 .map(|call| format!("{call} (on {})", container.name))
                 .collect::<Vec<_>>())
         };
-        Ok(patiently("check the lab", try_join_all(self.running().map(ask))).await?.concat())
+        Ok(with_timeout("check the lab", try_join_all(self.running().map(ask))).await?.concat())
     }
 
     /// Writes the files of the gateway, the controller and `nodes`, and returns those names.
@@ -347,7 +347,7 @@ impl Blueprint {
 
 impl Engine {
     pub(crate) async fn remove_lab(&self, id: &str) -> Result<()> {
-        patiently("remove the lab", async {
+        with_timeout("remove the lab", async {
             self.remove(&self.containers(Some(format!("{}={id}", engine::LAB))).await?).await
         })
         .await

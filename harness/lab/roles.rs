@@ -50,7 +50,7 @@ pub(super) fn controller(gateway: &str) -> HostConfig {
 
 pub(super) fn node(gateway: &str) -> HostConfig {
     HostConfig {
-        // Only until it boots: see `plug_in` in respray_lab/node/boot.py.
+        // A node leaves this namespace as it boots: see `join_network` in respray_lab/node/boot.py.
         network_mode: Some(format!("container:{gateway}")),
         // SYS_ADMIN for systemd's mounts and the node's own namespace; NET_ADMIN for its addresses.
         cap_add: list(&["SYS_ADMIN", "NET_ADMIN"]),

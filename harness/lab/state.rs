@@ -9,7 +9,7 @@ use tokio::io::empty;
 
 use super::container::{Command, Container};
 use super::payload::RUN;
-use super::{Lab, patiently};
+use super::{Lab, with_timeout};
 use crate::error::{Context, Result};
 use crate::verdict::causes::LabState;
 use crate::written::{self, Written};
@@ -46,7 +46,7 @@ impl Lab<'_> {
             Ok((node.name.clone(), written.machine(&doing)?))
         };
         let running = self.nodes.values().filter(|node| !self.stopped.contains(&node.name));
-        let all = patiently("read the nodes' files", try_join_all(running.map(read))).await?;
+        let all = with_timeout("read the nodes' files", try_join_all(running.map(read))).await?;
         Ok(all.into_iter().collect())
     }
 
@@ -55,7 +55,7 @@ impl Lab<'_> {
         let nodes = running.map(async |node| Ok((node.name.clone(), ask(node, words).await?)));
         let refusals = ask(&self.gateway, &["gateway/refusals.py"]);
         let all = try_join(try_join_all(nodes), refusals);
-        let (nodes, refusals) = patiently("examine the lab", all).await?;
+        let (nodes, refusals) = with_timeout("examine the lab", all).await?;
         Ok(LabState { nodes: nodes.into_iter().collect(), refusals })
     }
 }

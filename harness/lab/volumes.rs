@@ -8,7 +8,7 @@ use super::engine::{Engine, LAB, unique};
 use super::payload;
 use crate::error::Result;
 
-/// By its name, which is also its folder at a container's root.
+/// A volume's name, which is also its folder at a container's root.
 #[derive(Clone, Copy)]
 pub(super) struct Volume(&'static str);
 
@@ -32,7 +32,7 @@ impl Volume {
 }
 
 impl Engine {
-    /// On the host's network, with its proxy settings and its CAs in /run/host-ca.pem.
+    /// Starts a container on the host's network, with its proxy settings and its CAs in /run/host-ca.pem.
     pub(super) async fn builder(&self, volume: Volume, image: &str) -> Result<Container> {
         let config = HostConfig {
             mounts: Some(vec![volume.mount(false)]),

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Turns a bare Rocky Linux or AlmaLinux 9 into a node, as image/install.sh does a Debian.
+# Turns a bare Rocky Linux or AlmaLinux 9 into a node, as images/node/install.sh does a Debian.
 set -euo pipefail
 
 packages=(

@@ -33,5 +33,5 @@ def tar(files: Files) -> bytes:
 
 
 def archive(files: Files) -> bytes:
-    # It only crosses the lab's bridge, and each node unpacks it several times.
+    # Compression would not pay: it only crosses the lab's bridge, and nodes unpack it often.
     return gzip.compress(tar(files), compresslevel=0, mtime=0)

@@ -17,7 +17,7 @@ def texts(root: Path, pattern: str) -> Iterator[str]:
     for path in sorted(root.glob(pattern)):
         times = path.stat()
         text = path.read_text()
-        # Access times tell which files a playbook read, and this is not the playbook.
+        # Access times tell which files a playbook has read, so this read must not change them.
         os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
         yield text
 

@@ -65,7 +65,7 @@ def of(
     found: dict[tuple[str, str], str] = {}
     subnets = []
     playbooks = [Path(word).name for word in step.args if re.fullmatch(r"[^@=]+\.ya?ml", word)]
-    # It downloads nothing, and a bisect of it should not fetch each commit's Kubernetes.
+    # facts.yml downloads nothing, and a bisect of it should not fetch each commit's Kubernetes.
     only_facts = playbooks == ["facts.yml"]
     kinds = {repr([(k, v) for k, v in host.items() if RELEVANT.search(k)]): host for host in hosts}
     for host in [] if only_facts else kinds.values():

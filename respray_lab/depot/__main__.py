@@ -1,4 +1,4 @@
-"""Reads what a trial needs on stdin, and prints where on the store it is.
+"""Reads what a trial needs on stdin, and prints where in the store it is.
 
 Runs in a container that has a network and none of kubespray's or a scenario's files.
 """

@@ -13,7 +13,7 @@ from respray_lab.common.packing import Files, archive
 from respray_lab.common.programs import VERSION
 from respray_lab.depot import oci
 from respray_lab.depot.packages import Package, Packages, numbers
-from respray_lab.depot.store import RECIPES, Item, Lacking, Store, say
+from respray_lab.depot.store import CODE_VERSION, Item, Lacking, Store, say
 
 # The package of each program that is not in kubernetes-server.
 KUBERNETES = {
@@ -55,10 +55,14 @@ class Assembly:
             built = set.intersection(*map(self.packages.versions, names))
             usable = sorted(built.intersection(known), key=numbers)
             if version not in built:
-                cure = f"These can, with --kube-version or kube_version: {', '.join(usable)}"
+                advice = f"These can, with --kube-version or kube_version: {', '.join(usable)}"
                 raise Lacking(
                     f"Kubernetes {version} cannot be had from conda-forge. "
-                    + (cure if usable else "Nor can any other that this commit has a checksum for")
+                    + (
+                        advice
+                        if usable
+                        else "Nor can any other that this commit has a checksum for"
+                    )
                 )
             return Item("")
 
@@ -73,7 +77,7 @@ class Assembly:
                     return recipe(*found.groups())
             raise Lacking(f"respray cannot assemble {name} from packages; it needs upstream")
 
-        return self.store.once((RECIPES, name), follow)
+        return self.store.once((CODE_VERSION, name), follow)
 
     def file(self, url: str, checksum: str) -> Item:
         return self.make(url, self.files)
@@ -129,7 +133,7 @@ class Assembly:
         return self.as_release(files, origin(package, version))
 
     def client(self, name: str, version: str) -> Item:
-        """Neither source builds these."""
+        """Neither Debian nor conda-forge builds crictl or nerdctl, so each is a stand-in."""
         content = archive(
             {name: standin_script(name, version, "tools" if name == "crictl" else "clients")}
         )
@@ -154,7 +158,7 @@ class Assembly:
         return self.as_image(files, origin(package, version), Entrypoint=["/coredns"])
 
     def nginx(self, version: str) -> Item:
-        # It runs with this system's libraries.
+        # The image gets this builder's libraries, which are those of bookworm.
         root, package = self.take("nginx", version, "bookworm")
         modules, _ = self.take("libnginx-mod-stream", version, "bookworm")
         files: Files = {

@@ -59,7 +59,7 @@ def conda_index() -> list[list[Any]]:
     folder += "64" if ARCHITECTURE == "amd64" else platform.machine()
     with get(f"{folder}/repodata.json.zst") as packed:
         index = subprocess.check_output(["zstd", "-d"], input=packed.read())
-    # As objects, the whole index would take gigabytes.
+    # The index is searched as text, since it would take gigabytes once parsed.
     names = "|".join(FROM_CONDA)
     pattern = rf'"((?:{names})-\d[^"]+)":\s*(\{{[^{{}}]*\}})'.encode()
     entries = ((file.decode(), json.loads(text)) for file, text in re.findall(pattern, index))

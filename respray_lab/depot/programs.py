@@ -14,7 +14,7 @@ from typing import Any
 from respray_lab.common.real_programs import REAL_PROGRAMS
 from respray_lab.depot import labels, releases
 from respray_lab.depot.packages import Package, Packages, numbers
-from respray_lab.depot.store import RECIPES, Item, Lacking, OutOfReach, Store, say
+from respray_lab.depot.store import CODE_VERSION, Item, Lacking, OutOfReach, Store, say
 
 
 @dataclass
@@ -64,7 +64,7 @@ class Programs:
         def copy(folder: Path) -> None:
             shutil.copy(loader, folder / name)
 
-        # A process has the name of the file that was started.
+        # A process is named after the file that was started, so the loader is copied to that name.
         named = self.store.tree((loader, name), copy) / name
         return [str(named), "--library-path", ":".join(search), str(locate(name, folders))]
 
@@ -106,14 +106,14 @@ class Programs:
             pod_args = ["-g", f"load_module {next(root.glob('**/*stream_module.so'))}; daemon off;"]
         return Program(name, version, package.version, package.source, command, pod_args)
 
-    def noted(self, source: str, name: str, version: str, tag: str) -> dict[str, Any]:
+    def from_source(self, source: str, name: str, version: str, tag: str) -> dict[str, Any]:
         def make() -> Item:
             say(f"{name} {version} from {source}")
             get = self.from_upstream if source == "upstream" else self.from_packages
             return Item("", json.dumps(asdict(get(name, version, tag))))
 
         found: dict[str, Any] = json.loads(
-            self.store.once((RECIPES, source, name, version, tag), make).origin
+            self.store.once((CODE_VERSION, source, name, version, tag), make).origin
         )
         return found
 
@@ -121,14 +121,14 @@ class Programs:
         *preferred, last = self.sources
         for source in preferred:
             try:
-                return self.noted(source, name, version, tag)
+                return self.from_source(source, name, version, tag)
             except Lacking as lacking:
                 say(str(lacking))
             except OutOfReach as trouble:
                 say(f"cannot reach {source}: {trouble}")
-                # Each further try could take as long to fail.
+                # The source is dropped, since each further try could take as long to fail.
                 self.sources.remove(source)
-        return self.noted(last, name, version, tag)
+        return self.from_source(last, name, version, tag)
 
     def python_path(self) -> list[str]:
         """The runtime's stand-in speaks gRPC with this library, which needs no compiled code."""
@@ -139,12 +139,12 @@ class Programs:
                 compileall.compile_dir(folder, quiet=2)
             return Item("", json.dumps([f"{one}/usr/lib/python3/dist-packages" for one in folders]))
 
-        found: list[str] = json.loads(self.store.once((RECIPES, "h2"), make).origin)
+        found: list[str] = json.loads(self.store.once((CODE_VERSION, "h2"), make).origin)
         return found
 
 
 def fill(store: Store, order: dict[str, Any]) -> dict[str, Any]:
-    """`Supply` in harness/lab/depot.rs. Labs find it under the order's name too."""
+    """`RealPrograms` in harness/lab/depot.rs. Labs find it under the order's name too."""
     programs = Programs(store, order["sources"])
     supply = {
         "programs": [programs.get(*program) for program in order["programs"]],

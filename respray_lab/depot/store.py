@@ -21,7 +21,7 @@ MAX_BYTES = 2 << 30
 
 # What is made from packages is made again when the code that makes it has changed.
 SOURCES = [Path(__file__).parents[1] / folder for folder in ("common", "depot")]
-RECIPES = hashlib.sha256(
+CODE_VERSION = hashlib.sha256(
     b"".join(path.read_bytes() for folder in SOURCES for path in sorted(folder.glob("*.*")))
 ).hexdigest()
 
@@ -112,7 +112,7 @@ class Store:
         outer, self.sizes = self.sizes, {}
         with note.open("a+") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
-            item = self.recall(note)
+            item = self.read_note(note)
             if not item:
                 item = make()
                 note.write_text(json.dumps({"item": asdict(item), "sizes": self.sizes}))
@@ -134,7 +134,7 @@ class Store:
                 draft.rename(folder)
         return folder
 
-    def recall(self, note: Path) -> Item | None:
+    def read_note(self, note: Path) -> Item | None:
         try:
             kept = json.loads(note.read_text())
             sizes = {digest: self.path(digest).stat().st_size for digest in kept["sizes"]}

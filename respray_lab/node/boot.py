@@ -1,4 +1,4 @@
-"""PID 1 of a node: gives it its network, identity and private kernel state, then is systemd."""
+"""PID 1 of a node: gives it its network, identity and kernel state, then starts systemd."""
 
 import json
 import os
@@ -16,7 +16,7 @@ def ip(*commands: str) -> None:
     subprocess.run(["ip", "-batch", "-"], input="\n".join(commands), text=True, check=True)
 
 
-def plug_in(node: dict[str, Any]) -> None:
+def join_network(node: dict[str, Any]) -> None:
     """Leaves the gateway's network namespace, with one wire to the gateway's bridge."""
     gateway_side = os.open("/proc/self/ns/net", os.O_RDONLY)
     wire = f"node{node['index']}"
@@ -58,7 +58,7 @@ def first_boot(node: dict[str, Any], ca: str) -> None:
     subprocess.run(["/opt/respray/common/trust-ca.sh"], input=ca, text=True, check=True)
 
 
-def admit(node: dict[str, Any], key: str) -> None:
+def allow_logins(node: dict[str, Any], key: str) -> None:
     """Lets in each of the inventory's users, on each of its ports, with sudo."""
     known = {line.split(":")[0] for line in Path("/etc/passwd").read_text().splitlines()}
     for user, password in node["users"].items():
@@ -91,11 +91,11 @@ def main() -> None:
     os.umask(0o022)
     config = json.loads(Path("/run/respray/node.json").read_text())
     node = config["node"]
-    plug_in(node)
+    join_network(node)
     if not Path("/usr/local/share/ca-certificates/respray.crt").exists():
         first_boot(node, config["ca"])
-    admit(node, config["public_key"])
-    # The `sessions` speed-up keeps its modules here, where no task has any business.
+    allow_logins(node, config["public_key"])
+    # The `sessions` speed-up keeps its modules here, where no task reads or writes.
     Path("/run/respray/agents").mkdir()
     Path("/run/respray/agents").chmod(0o1777)
     kernel.make_private(config["real"])

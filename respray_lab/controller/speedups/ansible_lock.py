@@ -1,4 +1,4 @@
-"""Only the thread that holds this lock runs Ansible's code, which is not safe for threads."""
+"""Ansible's code is not safe for threads, so only the thread that holds this lock runs it."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 
 ansible_lock = threading.Lock()
-# `worker` is true in a worker's thread, while that holds this lock.
+# `worker` is true in a worker's thread, while that thread holds the lock.
 this_thread = threading.local()
 
 

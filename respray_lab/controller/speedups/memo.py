@@ -1,4 +1,4 @@
-"""Keeps what a template gave, with every variable that it read, and reuses that while they hold.
+"""Keeps what a template gave, with every variable that it read, and reuses it until one changes.
 
 kubespray's `downloads` is thousands of templates, and most tasks render all of them again.
 It learns what a template reads from templates.py, and without that it keeps nothing.
@@ -15,7 +15,7 @@ from respray_lab.controller.speedups.ansible_lock import this_thread
 
 CHECKED = templates.CHECKED
 ABSENT, KEYS, OPEN, CLOSE = object(), object(), object(), object()
-# For each template: about one for each host, or for each item of a loop.
+# A template has about one result for each host, or for each item of a loop.
 REMEMBERED = 12
 
 # Ansible never changes what it has parsed from YAML, so those can be told apart by identity.
@@ -177,7 +177,7 @@ def install() -> None:
                 under_way[-1].include(reading)
         if reading.is_pure:
             reading.variables = None
-            # The last field keeps the variable alive, and so its id its own.
+            # The last field keeps the variable alive, so that no other object gets its id.
             entries.insert(
                 0, (reading, duplicate(result), self.cur_context is not context, variable)
             )

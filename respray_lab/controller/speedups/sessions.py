@@ -1,4 +1,4 @@
-"""Keeps one SSH session open for each node and user, with agent.py at its far end.
+"""Keeps one SSH session open for each node and user, with node/session/agent.py at its end.
 
 The session starts with the very ssh and sudo command that Ansible would have run. Whatever needs
 a terminal, such as `raw` and `script`, and whatever the agent cannot take, goes Ansible's own way.
@@ -29,7 +29,7 @@ from respray_lab.node.session import agent
 
 CHECKED = (12, 14, 15, 16, 17, 18)
 PYTHON = "/usr/bin/python3"
-PATIENCE = 15
+TIMEOUT = 15
 # Python or the loader reads these as it starts, which for the agent is long ago.
 READ_AT_START = re.compile(r"PYTHON|LANG|LC_|LD_|HOME=|TZ=")
 
@@ -81,13 +81,13 @@ class Session:
             self.checked = now
             self.trying = subprocess.Popen(self.probe, stdout=subprocess.PIPE, **quiet)
 
-    def can_stand_in(self) -> bool:
+    def login_is_clean(self) -> bool:
         """False if a login now fails or prints something, which Ansible must see for itself."""
         self.try_login()
         if self.trying:
             trying, self.trying, login = self.trying, None, None
             with contextlib.suppress(subprocess.TimeoutExpired):
-                printed = trying.communicate(timeout=PATIENCE)[0]
+                printed = trying.communicate(timeout=TIMEOUT)[0]
                 login = None if trying.returncode else printed
             trying.kill()
             if login != self.login:
@@ -108,7 +108,7 @@ class Session:
         )
         assert ssh.stdout
         self.modules, self.sources = set(), set()
-        while select.select([ssh.stdout], [], [], PATIENCE)[0]:
+        while select.select([ssh.stdout], [], [], TIMEOUT)[0]:
             line = ssh.stdout.readline()
             if line in (agent.READY, b""):
                 return line == agent.READY
@@ -127,13 +127,13 @@ class Session:
         with lock_released(), self.lock:
             if self.ssh and self.ssh.poll() is not None:
                 self.checked, self.ssh = None, None
-            if not self.can_stand_in() or not (self.ssh or self.open()):
+            if not self.login_is_clean() or not (self.ssh or self.open()):
                 self.close()
                 return None
             assert self.ssh and self.ssh.stdin and self.ssh.stdout
             request = {**request, "changes": may_change(request)}
             if "payload" in request:
-                name, without_code = agent.slim(request["payload"])
+                name, without_code = agent.strip_code(request["payload"])
                 new = {}
                 if name not in self.modules:
                     new = agent.sources(request["payload"], self.sources.__contains__)

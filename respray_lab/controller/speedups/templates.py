@@ -10,7 +10,7 @@ from respray_lab.controller.speedups import purity
 
 CHECKED = (12, 14, 15, 16, 17, 18)
 
-# All of an environment that compiling depends on.
+# Compiling depends on only these settings of a Jinja environment.
 syntax = operator.attrgetter(
     *("__class__", "block_start_string", "block_end_string", "variable_start_string"),
     *("variable_end_string", "comment_start_string", "comment_end_string", "line_statement_prefix"),

@@ -23,11 +23,11 @@ from respray_lab.controller.speedups.ansible_lock import ansible_lock, lock_rele
 
 CHECKED = (12, 14, 15, 16, 17, 18)
 # How long the strategy sleeps when it has a task to queue and no free worker.
-WANTS_A_SLOT = 0.0001
+SLEEP_FOR_FREE_WORKER = 0.0001
 
 finished = threading.Condition(ansible_lock)
 running: set[Worker] = set()
-# As it was before those began. What a worker sets in it must end with that worker.
+# The environment before the running workers began. What one sets in it must end with that worker.
 environment: dict[bytes, bytes] = {}
 
 
@@ -42,7 +42,7 @@ def clone(original: Any) -> Any:
     return twin
 
 
-def private(task: Any) -> Any:
+def copy_task(task: Any) -> Any:
     twin = clone(task)
     twin.args = copy.copy(task.args)
     if task.loop_control is not None:
@@ -50,18 +50,20 @@ def private(task: Any) -> Any:
     return twin
 
 
-def unshare(value: Any, copies: dict[int, Any]) -> Any:
+def deep_copy(value: Any, copies: dict[int, Any]) -> Any:
     """Copies every list, dict and set within, each once, as plain ones that `memo` looks into."""
     if not isinstance(value, (dict, list, set)):
         return value
     if id(value) not in copies:
         if isinstance(value, dict):
-            twin: Any = {key: unshare(item, copies) for key, item in value.items()}
+            twin: Any = {key: deep_copy(item, copies) for key, item in value.items()}
         else:
             twin = (
-                [unshare(item, copies) for item in value] if isinstance(value, list) else set(value)
+                [deep_copy(item, copies) for item in value]
+                if isinstance(value, list)
+                else set(value)
             )
-        # The original is kept alive, and so its id its own.
+        # The original is kept alive, so that no other object gets its id.
         copies[id(value)] = twin, value
     return copies[id(value)][0]
 
@@ -73,7 +75,7 @@ def guard_variables(traits: purity.Traits) -> None:
         this_thread.shared = None
         copies: dict[int, Any] = {}
         for mapping in (variables.get("vars") or {}, variables):
-            mapping.update({k: unshare(v, copies) for k, v in mapping.items() if k != "vars"})
+            mapping.update({k: deep_copy(v, copies) for k, v in mapping.items() if k != "vars"})
 
 
 class Worker:
@@ -85,7 +87,7 @@ class Worker:
         self, strategy: Any, variables: Any, host: Any, task: Any, context: Any, plugins: Any
     ) -> None:
         self.strategy, self.host, self.plugins = strategy, host, plugins
-        self.task, self.context = private(task), clone(context)
+        self.task, self.context = copy_task(task), clone(context)
         self.variables = variables.copy()
         if "ansible_facts" in variables:
             self.variables["ansible_facts"] = variables["ansible_facts"].copy()
@@ -138,7 +140,7 @@ class Worker:
             if "variable_manager" in TaskExecutor.__init__.__code__.co_varnames:
                 given.append(strategy._variable_manager)
             try:
-                # As between processes, so that the result shares nothing with a variable.
+                # A fork's result is pickled too, so it shares no object with a variable.
                 return pickle.loads(pickle.dumps(TaskExecutor(*given).run()))
             except AnsibleConnectionFailure:
                 return {"unreachable": True}
@@ -167,7 +169,7 @@ def strategy_sleep(seconds: float) -> None:
     before = len(running)
     while running:
         # A long task must not keep the hosts that have no worker yet from starting theirs.
-        if not finished.wait(0.5) and seconds == WANTS_A_SLOT and len(running) < before:
+        if not finished.wait(0.5) and seconds == SLEEP_FOR_FREE_WORKER and len(running) < before:
             return
 
 
@@ -185,7 +187,7 @@ def install() -> None:
     from ansible.plugins import strategy
     from ansible.plugins.action import ActionBase
 
-    # What the imports made lasts to the end.
+    # The objects that the imports made last to the end, so the collector need not visit them.
     gc.freeze()
     fork, queue_task = strategy.WorkerProcess, strategy.StrategyBase._queue_task
     execute = ActionBase._low_level_execute_command

@@ -32,11 +32,11 @@ MODULE = re.compile(rb"runpy\.run_module\(mod_name='([\w.]+)'")
 READ_BY_LIBC = ("/etc/localtime", "/etc/ld.so.cache", "/etc/ld.so.preload", "/etc/nsswitch.conf")
 BASIC = "ansible.module_utils.basic"
 
-# To import before the next fork: what the last module had to import for itself.
-wanted = [BASIC]
+# The next module is likely to import what the last one did, so these are imported before a fork.
+to_preload = [BASIC]
 
 
-class Origins:
+class FilesRead:
     """All that this warm Python has read. A new one differs only if some of that has changed."""
 
     def __init__(self, library: str) -> None:
@@ -50,7 +50,7 @@ class Origins:
         loaded = [getattr(module, "__file__", None) for module in sys.modules.values()]
         for path in (sys.executable, *READ_BY_LIBC, *filter(None, loaded)):
             self.note(path)
-        sys.addaudithook(self.hear)
+        sys.addaudithook(self.on_audit_event)
 
     @staticmethod
     def state(path: str) -> tuple[int, int] | None:
@@ -68,7 +68,7 @@ class Origins:
         elif not path.startswith((self.library, "/proc/", "/dev/")) and path not in self.files:
             self.files[path] = self.state(path)
 
-    def hear(self, event: str, args: tuple[Any, ...]) -> None:
+    def on_audit_event(self, event: str, args: tuple[Any, ...]) -> None:
         if self.watching and event in ("open", "os.listdir") and isinstance(args[0], str):
             self.note(args[0])
 
@@ -78,7 +78,7 @@ class Origins:
             importlib.import_module(module)
         self.watching = False
 
-    def hold(self) -> bool:
+    def are_unchanged(self) -> bool:
         unchanged = all(self.state(path) == then for path, then in self.files.items())
         return unchanged and os.uname() == self.machine
 
@@ -115,7 +115,7 @@ def sources(payload: bytes, known: Callable[[str], bool]) -> dict[str, bytes]:
     return {path: code.read(path) for path in code.namelist() if not known(path)}
 
 
-def slim(payload: bytes) -> tuple[str, bytes]:
+def strip_code(payload: bytes) -> tuple[str, bytes]:
     """The module's name, and the payload without its code."""
     code = span(payload, b"ZIPDATA")
     rest = payload[: code.start] + b"''" + payload[code.stop :]
@@ -162,7 +162,7 @@ def end_as_python_does() -> None:
     gc.collect()
 
 
-def be_module(name: str, parameters: str, environment: dict[str, str], library: str) -> None:
+def execute_module(name: str, parameters: str, environment: dict[str, str], library: str) -> None:
     """What Ansible's wrapper does once it has unpacked the module."""
     gc.freeze()
     os.environ.update(environment)
@@ -194,15 +194,15 @@ def be_module(name: str, parameters: str, environment: dict[str, str], library: 
     os._exit(status)
 
 
-def run_module(request: dict[str, Any], origins: Origins) -> tuple[int, bytes, bytes] | None:
-    if not origins.hold():
+def run_module(request: dict[str, Any], files_read: FilesRead) -> tuple[int, bytes, bytes] | None:
+    if not files_read.are_unchanged():
         return None
-    library, payload, files = origins.library, request.get("payload"), request.get("files", {})
+    library, payload, files = files_read.library, request.get("payload"), request.get("files", {})
     if not payload:
         with open(request["file"], "rb") as file:
             payload = file.read()
         files = sources(payload, lambda path: os.path.exists(f"{library}/{path}"))
-    name, rest = slim(payload)
+    name, rest = strip_code(payload)
     if b"setrlimit" in rest:
         return None
     for path, content in files.items():
@@ -212,16 +212,16 @@ def run_module(request: dict[str, Any], origins: Origins) -> tuple[int, bytes, b
     if files:
         importlib.invalidate_caches()
     parameters = ast.literal_eval(rest[span(rest, b"ANSIBALLZ_PARAMS")].decode())
-    for module in wanted:
-        origins.load(module)
+    for module in to_preload:
+        files_read.load(module)
     status, out, err, imported = in_child(
-        lambda: be_module(name, parameters, request["environment"], library)
+        lambda: execute_module(name, parameters, request["environment"], library)
     )
-    wanted[:] = sorted(imported.decode().split())
+    to_preload[:] = sorted(imported.decode().split())
     return status, out, err
 
 
-def answer(request: dict[str, Any], origins: Origins) -> Any:
+def answer(request: dict[str, Any], files_read: FilesRead) -> Any:
     if "shell" in request:
         return in_child(lambda: os.execv("/bin/sh", ["/bin/sh", "-c", request["shell"]]))[:3]
     if "put" in request:
@@ -230,23 +230,23 @@ def answer(request: dict[str, Any], origins: Origins) -> Any:
         ) as file:
             file.write(request["content"])
         return True
-    return run_module(request, origins)
+    return run_module(request, files_read)
 
 
 def main() -> None:
     gc.disable()
-    # Takes descriptor 3, so that no pipe does.
+    # A child reports its imports on descriptor 3, so no pipe may get that number.
     os.open(os.devnull, os.O_RDONLY)
-    # Modules must not find this among those that are loaded.
+    # It is run and not imported, so that Ansible's modules do not find it in sys.modules.
     inputs = runpy.run_path(f"{sys.path[0]}/login_inputs.py")["LoginInputs"]()
     library = sys.path[0] = tempfile.mkdtemp(prefix="ansible-modules-", dir="/run/respray/agents")
-    origins = Origins(library)
+    files_read = FilesRead(library)
     os.write(1, READY)
     try:
         while True:
             request, reply = marshal.loads(receive(0)), None
             with contextlib.suppress(OSError):
-                reply = answer(request, origins)
+                reply = answer(request, files_read)
             send(1, marshal.dumps((reply, request.get("changes") and inputs.may_have_changed())))
     except (EOFError, BrokenPipeError):
         shutil.rmtree(library, ignore_errors=True)

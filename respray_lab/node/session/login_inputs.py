@@ -22,7 +22,7 @@ STEERING = """
     /usr/sbin/sudo
 """.split()  # noqa: SIM905
 STEERING_AT_HOME = (".bashrc", ".pam_environment", ".ssh/environment", ".ssh/rc")
-# These are only looked into. Every package that is installed changes the last.
+# These are searched, not run. The last one changes with every package that is installed.
 DATA = """
     /etc/gai.conf /etc/group /etc/gshadow /etc/host.conf /etc/hosts /etc/ld.so.cache /etc/localtime
     /etc/login.defs /etc/nologin /etc/passwd /etc/resolv.conf /etc/security /etc/shadow /etc/shells

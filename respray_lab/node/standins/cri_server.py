@@ -1,4 +1,4 @@
-"""The runtime's daemon. Real kubeadm and crictl reach it by gRPC, and other stand-ins by a line."""
+"""The runtime's daemon. Real kubeadm and crictl reach it by gRPC, and stand-ins by JSON."""
 
 from __future__ import annotations
 

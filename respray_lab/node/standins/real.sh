@@ -17,12 +17,12 @@ nobody_listens() {
 true 2>/dev/null >"/var/lib/respray/ran/$name $asked"
 case $name in
 kubeadm | kubectl | helm)
-    # They end too soon to gain from collecting garbage.
+    # These programs end too soon to gain from collecting garbage.
     export GOGC=${GOGC:-800}
     "$here/settle.sh"
     ;;
 etcdctl)
-    # kubespray asks for the health of a cluster that it has yet to start, and waits 5 s for none.
+    # kubespray asks for the health of a cluster that it has yet to start, which would take 5 s to fail.
     ran=(/var/lib/respray/ran/etcd\ *)
     if [[ ! -e ${ran[0]} && $* != *timeout* ]] && nobody_listens; then
         export ETCDCTL_COMMAND_TIMEOUT=${ETCDCTL_COMMAND_TIMEOUT:-200ms}
@@ -30,7 +30,7 @@ etcdctl)
     ;;
 etcd)
     export ETCD_UNSAFE_NO_FSYNC=true
-    # A lone member waits for an election at each start. etcd judges the ratio of the two, which stays.
+    # A lone member waits for an election at each start. Both times shrink, since etcd checks their ratio.
     if [[ $ETCD_INITIAL_CLUSTER != *,* && "$ETCD_HEARTBEAT_INTERVAL $ETCD_ELECTION_TIMEOUT" =~ ^[1-9][0-9]+0\ [1-9][0-9]{2}0$ ]]; then
         ((ETCD_HEARTBEAT_INTERVAL /= 10, ETCD_ELECTION_TIMEOUT /= 10))
     fi

@@ -28,7 +28,7 @@ def bootstrap(settings: Settings) -> None:
     spec = {
         "request": base64.b64encode(request).decode(),
         "signerName": "kubernetes.io/kube-apiserver-client-kubelet",
-        # Signers before 1.27 ask for the second even of a key that cannot have it.
+        # Signers before 1.27 require key encipherment, even for a key that cannot do it.
         "usages": ["digital signature", "key encipherment", "client auth"],
     }
     kind = ("certificates.k8s.io/v1", "CertificateSigningRequest")

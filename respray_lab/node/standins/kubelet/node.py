@@ -50,7 +50,7 @@ class Node:
         conditions = [{"type": kind, "status": str(on), **times} for kind, on in states.items()]
         if not self.ready:
             conditions[-1].update(reason="KubeletNotReady", message="cni plugin not initialized")
-        # The same on every machine, so that the same pods fit.
+        # The capacity is the same on every machine, so that the same pods fit.
         room = {"cpu": "8", "memory": "32Gi", "ephemeral-storage": "100Gi"}
         room["pods"] = str(self.settings["max-pods"])
         addresses = [{"type": "InternalIP", "address": address} for address in self.addresses]

@@ -22,7 +22,7 @@ from respray_lab.node.standins.kubelet.settings import Settings
 # settle.sh waits while a manifest is newer than this file, or the file is missing.
 SETTLED = Path("/run/respray/settled")
 # Seconds after which a pod that is neither ready nor dead no longer counts as starting.
-PATIENCE = 60
+TIMEOUT = 60
 UNCHECKED = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 UNCHECKED.check_hostname, UNCHECKED.verify_mode = False, ssl.CERT_NONE
 
@@ -72,7 +72,7 @@ class StaticPod:
 
     @property
     def starting(self) -> bool:
-        return not self.ready and not self.restarts and time.monotonic() < self.since + PATIENCE
+        return not self.ready and not self.restarts and time.monotonic() < self.since + TIMEOUT
 
     def for_runtime(self) -> Object:
         spec = self.manifest["spec"]
@@ -85,7 +85,7 @@ class StaticPods:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.files: dict[Path, tuple[bytes, StaticPod | None]] = {}
-        # Replaced whole, since another thread reads it.
+        # This is replaced whole and never changed in place, since another thread reads it.
         self.pods: list[StaticPod] = []
 
     def parse(self, path: Path, text: bytes) -> StaticPod | None:

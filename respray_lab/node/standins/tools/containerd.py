@@ -56,7 +56,7 @@ def daemon(call: Call) -> None:
     plain = [*SCRATCH, "--config=/dev/null"]
     said = judge.require_acceptance([*call.words, *readable_config(call), *SCRATCH], plain)
     lost = list(filter(LOST_CRI.search, said))
-    if lost and any(map(LOST_CRI.search, judge.hear(plain).lines)):
+    if lost and any(map(LOST_CRI.search, judge.try_start(plain).lines)):
         print("On this machine the real containerd has no CRI, whatever its configuration.")
         lost = []
     print(*lost, sep="\n", flush=True)

@@ -100,7 +100,7 @@ def daemon(call: Call) -> None:
     # Only a kubelet that rotates its certificate goes on to start before the server has answered.
     args = [*call.words, "--rotate-certificates"]
     plain = [*endpoint_flags(call), "--root-dir=/run/respray/kubelet"]
-    # It would spend a second on a key of its own.
+    # Without a serving key, the real kubelet would spend a second on making one.
     plain += ["--tls-cert-file=/dev/null", "--tls-private-key-file=/dev/null"]
     Judge("kubelet", call.version, "Started kubelet").require_acceptance(args, plain)
     settings = Settings(call.words)
