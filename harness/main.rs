@@ -1,3 +1,4 @@
+#[allow(deprecated)]
 fn main() -> std::process::ExitCode {
     respray::cli::main()
 }

@@ -3,25 +3,21 @@
 use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use libtest_mimic::{Arguments, Completion, Failed, Trial as Test};
-use tokio::runtime::Runtime;
 use tokio::sync::OnceCell;
 
+use crate::api::{RUNTIME, Settings};
 use crate::cache::Cache;
-use crate::cli::signals;
 use crate::error::{Error, Result};
-use crate::kubespray::{Repository, UPSTREAM};
+use crate::interrupt;
 use crate::lab::Engine;
 use crate::progress::Progress;
 use crate::report::terminal;
 use crate::scenario::Scenario;
 use crate::trial::{Options, Runner, Trial};
 
-/// testcontainers keeps one client for the process, and its connections belong to one runtime.
-static RUNTIME: LazyLock<Runtime> =
-    LazyLock::new(|| Runtime::new().expect("the system can start threads"));
 static RUNNER: OnceCell<Result<Runner>> = OnceCell::const_new();
 
 /// The whole `main` of a test target with `harness = false`.
@@ -98,11 +94,8 @@ fn is_set(variable: &str) -> bool {
 
 async fn runner() -> Result<&'static Runner> {
     let open = async || {
-        let cache = Cache::from_env()?;
-        Engine::connect(&cache).await?;
-        let location = std::env::var("RESPRAY_KUBESPRAY").unwrap_or_else(|_| UPSTREAM.into());
-        let repository = Repository::open(&location, &cache, &Progress::silent()).await?;
-        Ok(Runner::new(cache, repository, signals::interrupt()))
+        Engine::connect(&Cache::from_env()?).await?;
+        Settings::default().runner(interrupt::on_signal()).await
     };
     RUNNER.get_or_init(open).await.as_ref().map_err(Error::clone)
 }

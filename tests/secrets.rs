@@ -1,5 +1,7 @@
 //! No report has a secret in it. The evidence is written here, so these need no Docker.
 
+#![allow(deprecated)]
+
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;

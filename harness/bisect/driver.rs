@@ -9,7 +9,7 @@ use futures_util::{StreamExt, stream};
 
 use super::search::{Next, Probe, Search, Side};
 use super::trials::{CONFIRMATIONS, Trials, Tried};
-use super::{Answer, Judgement, Request, hints, shorten};
+use super::{Answer, Judgement, Refusal, Request, hints, shorten};
 use crate::error::{Error, Result};
 use crate::kubespray::Revision;
 use crate::text;
@@ -34,7 +34,7 @@ impl Driver<'_> {
             .collect()
     }
 
-    pub async fn answer(&self) -> Result<Result<Answer, String>> {
+    pub async fn answer(&self) -> Result<Result<Answer, Refusal>> {
         let (Request { good, bad, error, .. }, trials) = (self.request, &self.trials);
         let repository = &trials.runner.repository;
         let revisions = [repository.resolve(good).await?, repository.resolve(bad).await?];
@@ -53,13 +53,11 @@ impl Driver<'_> {
         }
         let claims = [Judgement::Good, Judgement::Bad];
         if ends.iter().zip(claims).any(|(end, claim)| end.judgement != claim) {
-            let mut refusal = format!("--good must give success and --bad {error}, but:");
             for (end, claim) in ends.iter_mut().zip(claims) {
                 end.record.set_expected(claim.expected(error))?;
-                let saw = crate::report::terminal::describe(&end.record);
-                refusal += &format!("\n{} gave {saw}", end.revision.reference);
             }
-            return Ok(Err(refusal));
+            let ends = ends.into_iter().map(|end| end.record).collect();
+            return Ok(Err(Refusal::WrongEnds { error: error.clone(), ends }));
         }
         trials.is_scenario_sound.store(true, Ordering::Relaxed);
         let (older, newer) = self.order(&ends[0], &ends[1]).await?;
@@ -153,7 +151,7 @@ impl Driver<'_> {
         Ok(hints::weigh(&hints::Clues { read, files, text }, &changes))
     }
 
-    async fn search(&self, older: &Tried, newer: &Tried) -> Result<Result<Answer, String>> {
+    async fn search(&self, older: &Tried, newer: &Tried) -> Result<Result<Answer, Refusal>> {
         let (repository, watcher, scenario) =
             (&self.trials.runner.repository, self.trials.watcher, &self.request.scenario);
         let fix = newer.judgement == Judgement::Good;
@@ -230,11 +228,11 @@ impl Driver<'_> {
                 Next::Found(commit) => (vec![commit], Some(commit)),
                 Next::Hidden(candidates) => (candidates, None),
                 Next::Outside(commit) => {
-                    let (commit, older, newer) =
-                        (&commits[commit], &older.revision.reference, &newer.revision.reference);
-                    return Ok(Err(format!(
-                        "{commit:.9} is an ancestor of {older} and acts like {newer}; choose an older end"
-                    )));
+                    return Ok(Err(Refusal::ChangeIsOlder {
+                        commit: commits[commit].clone(),
+                        older: older.revision.reference.clone(),
+                        newer: newer.revision.reference.clone(),
+                    }));
                 }
             };
             let Some((commit, again)) = self.dissent(&candidates, &parents, &in_full).await? else {

@@ -23,6 +23,7 @@ use crate::trial::{Options, Record, Runner};
 use driver::Driver;
 use trials::Trials;
 
+pub use crate::released::bisect;
 pub use judge::{Judgement, choose_error, judge};
 
 /// In the folder of each trial that proves the answer.
@@ -66,22 +67,21 @@ pub struct Answer {
     pub flaky: bool,
 }
 
-/// The inner error says how the ends differ from what was claimed.
-pub async fn bisect(
-    runner: &Runner,
-    request: &Request,
-    watcher: &dyn Watcher,
-) -> Result<Result<Answer, String>> {
-    bisect_repeating(runner, request, NonZeroUsize::MIN, watcher).await
+/// Why the ends that were given cannot be searched.
+pub(crate) enum Refusal {
+    /// These trials of the good end and the bad one are not a success and `error`.
+    WrongEnds { error: String, ends: Vec<Record> },
+    /// `commit` is an ancestor of the end `older`, and acts like the end `newer`.
+    ChangeIsOlder { commit: String, older: String, newer: String },
 }
 
-/// As `bisect`, for a bug that shows only in some runs: a commit is good after `repeat` successes.
-pub async fn bisect_repeating(
+/// A bug may show only in some runs, so a commit is good after `repeat` successes.
+pub(crate) async fn find_commit(
     runner: &Runner,
     request: &Request,
     repeat: NonZeroUsize,
     watcher: &dyn Watcher,
-) -> Result<Result<Answer, String>> {
+) -> Result<Result<Answer, Refusal>> {
     let started = Instant::now();
     let (count, is_scenario_sound) = Default::default();
     let trials =

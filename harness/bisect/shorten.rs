@@ -3,11 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_yaml::Mapping;
 
-use crate::ansible::Status;
 use crate::scenario::{Scenario, Step, Tier};
 use crate::text;
-use crate::trial::{Record, Saved};
-use crate::verdict::{Failure, task_matches};
+use crate::verdict::Failure;
 
 #[derive(Serialize, Deserialize)]
 struct Lists {
@@ -57,20 +55,6 @@ fn other_sections(source: &str) -> String {
         stays
     });
     kept.flat_map(|line| [line, "\n"]).collect()
-}
-
-/// Whether an inconclusive trial got past the place of the error with no failure.
-///
-/// A commit may lack the failing task, or run it before any task on a node.
-pub(super) fn met_no_error(scenario: &Scenario, record: &Record) -> bool {
-    let until = scenario.steps.last().and_then(Step::as_run).and_then(|run| run.until.as_ref());
-    let (Some(until), Ok(saved)) = (until, Saved::open(&record.dir)) else { return false };
-    let Ok(events) = saved.events() else { return false };
-    let last = events.iter().filter(|event| event.step == Some(scenario.steps.len()));
-    let results = || last.clone().map(|event| &event.result);
-    let has_ended = saved.details.steps.last().is_some_and(|step| step.recap.is_some());
-    (has_ended || results().any(|result| task_matches(until, &result.task)))
-        && results().all(|result| !matches!(result.status, Status::Failed | Status::Unreachable))
 }
 
 #[cfg(test)]

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use super::{Judgement, Request, Watcher, judge, shorten};
+use super::{Judgement, Request, Watcher, judge};
 use crate::cache;
 use crate::error::{Error, Result};
 use crate::kubespray::Revision;
-use crate::lab::payload;
 use crate::scenario::{Expected, Scenario};
-use crate::trial::{Fault, Options, Record, Runner, Trial};
+use crate::trial::{self, Options, Record, Runner, Trial};
+use crate::verdict::Cause;
 
 /// How often each side of an answer is tried again. For a flaky bug, a wrong answer then passes
 /// at most once in 64 times, which is when the bug shows in half of the runs.
@@ -85,7 +85,7 @@ impl Trials<'_> {
             error,
             options.stock,
             (scenario.kubernetes, &self.runner.conditions.kube_versions),
-            payload::version(),
+            trial::programs_version(),
             (round, repeats_setup),
         ));
         let path = self.runner.cache.folder("bisect")?.join(format!("{key}.json"));
@@ -105,8 +105,14 @@ impl Trials<'_> {
                 record
             }
         };
-        let is_unfinished = short.is_some() && record.fault == Some(Fault::Commit);
-        let judgement = match is_unfinished && shorten::met_no_error(scenario, &record) {
+        // A commit may lack the task that a shortened trial ends at, or run it before any on a node.
+        let met_no_error = record.cause.as_ref().is_some_and(|cause| match cause {
+            Cause::UntilNotReached { .. } | Cause::NothingOnNodes { until: Some(_) } => {
+                has_begun_last_step(&record)
+            }
+            _ => false,
+        });
+        let judgement = match short.is_some() && met_no_error {
             true => Judgement::Good,
             false => judge(&record, error)?,
         };
@@ -135,4 +141,10 @@ impl Trials<'_> {
             other => other,
         }
     }
+}
+
+/// An earlier step may have an `until` of its own.
+fn has_begun_last_step(record: &Record) -> bool {
+    let saved = trial::Saved::open(&record.dir);
+    saved.is_ok_and(|saved| saved.details.steps.last().is_some_and(|step| step.versions.is_some()))
 }

@@ -59,10 +59,10 @@ pub(super) async fn bisect(context: &Context, args: args::Bisect) -> Result<u8> 
     let mut runner = context.runner(UPSTREAM).await?;
     runner.conditions = args.manner.versions.conditions();
     let console = Console { context, json: args.json };
-    let answer = match bisect::bisect_repeating(&runner, &request, args.repeat, &console).await? {
+    let answer = match bisect::find_commit(&runner, &request, args.repeat, &console).await? {
         Ok(answer) => answer,
         Err(refusal) => {
-            context.meter.err(&refusal);
+            context.meter.err(&terminal::describe_refusal(&refusal));
             return Ok(exit::MISMATCH);
         }
     };

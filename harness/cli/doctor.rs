@@ -35,7 +35,7 @@ pub(super) async fn doctor(context: &Context, nodes: usize) -> Result<u8> {
         Ok(engine) => {
             let info = engine.info().await?;
             let bytes = info.mem_total.unwrap_or_default();
-            report("docker", docker(&info))?;
+            report("docker", lab::describe_docker(&info))?;
             report("memory", memory(bytes, MEMORY))?;
             let vitals =
                 lab::checkup(&engine, nodes, &context.meter.line("doctor"), &context.interrupt)
@@ -92,18 +92,6 @@ fn disk(cache: &Cache) -> Result<String> {
     Ok(format!("{} GB free in {folder}", free >> 30))
 }
 
-fn docker(info: &bollard::models::SystemInfo) -> Result<String> {
-    if info.security_options.iter().flatten().any(|option| option.contains("rootless")) {
-        let cure = "point DOCKER_HOST at an engine that runs as root";
-        return Err(Error::Machine(format!(
-            "this Docker is rootless, where systemd cannot own a node's cgroup; {cure}"
-        )));
-    }
-    let cgroups = info.cgroup_version.map(|version| version.to_string()).unwrap_or_default();
-    let text = |field: &Option<String>| field.clone().unwrap_or_default();
-    Ok(format!("{} on {}, cgroup v{cgroups}", text(&info.server_version), text(&info.architecture)))
-}
-
 fn memory(bytes: i64, needed: i64) -> Result<String> {
     if bytes < needed {
         let (has, needs) = (bytes >> 20, needed >> 20);
@@ -119,12 +107,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn rootless_docker_and_too_little_memory_get_a_cure() {
-        let info = bollard::models::SystemInfo {
-            security_options: Some(vec!["name=rootless".into()]),
-            ..Default::default()
-        };
-        assert!(docker(&info).unwrap_err().to_string().contains("point DOCKER_HOST"));
+    fn too_little_memory_gets_a_cure() {
         assert!(memory(1 << 30, MEMORY).unwrap_err().to_string().contains("has 1024 MB"));
     }
 }

@@ -7,7 +7,7 @@ pub mod exit;
 mod filing;
 mod measure;
 mod run;
-pub(crate) mod signals;
+mod signals;
 mod upkeep;
 
 use std::process::ExitCode;
@@ -80,7 +80,7 @@ pub fn main() -> ExitCode {
 fn execute(cli: Cli) -> Result<u8> {
     let runtime = tokio::runtime::Runtime::new().machine("start threads")?;
     let status = runtime.block_on(async {
-        let signalled = signals::interrupt();
+        let signalled = crate::interrupt::on_signal();
         let context = Context {
             kubespray: cli.kubespray,
             meter: Meter::default(),

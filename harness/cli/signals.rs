@@ -1,10 +1,9 @@
-//! Ctrl-C, SIGTERM and a closed terminal, as one request to clean up and end.
+//! Ending a command soon after a signal, whatever it is doing.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use crate::report::meter::Meter;
@@ -13,20 +12,6 @@ use crate::report::meter::Meter;
 const GRACE: Duration = Duration::from_secs(1);
 /// The time that Docker gets on top of that, to remove the labs.
 const GRACE_FOR_LABS: Duration = Duration::from_secs(20);
-
-/// Must be called within the runtime.
-pub(crate) fn interrupt() -> CancellationToken {
-    let token = CancellationToken::new();
-    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-        let (mut signals, token) =
-            (signal(kind).expect("these signals can be caught"), token.clone());
-        tokio::spawn(async move {
-            signals.recv().await;
-            token.cancel();
-        });
-    }
-    token
-}
 
 /// Ends the process after a signal, though the command is busy or blocked and never looks for one.
 pub(super) async fn enforce(signalled: CancellationToken, has_labs: Arc<AtomicBool>, status: u8) {

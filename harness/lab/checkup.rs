@@ -80,3 +80,30 @@ async fn in_lab<T>(
     engine.remove_lab(&id).await?;
     found
 }
+
+/// Refuses an engine that cannot run a lab.
+pub(crate) fn describe_docker(info: &bollard::models::SystemInfo) -> Result<String> {
+    if info.security_options.iter().flatten().any(|option| option.contains("rootless")) {
+        let cure = "point DOCKER_HOST at an engine that runs as root";
+        return Err(Error::Machine(format!(
+            "this Docker is rootless, where systemd cannot own a node's cgroup; {cure}"
+        )));
+    }
+    let cgroups = info.cgroup_version.map(|version| version.to_string()).unwrap_or_default();
+    let text = |field: &Option<String>| field.clone().unwrap_or_default();
+    Ok(format!("{} on {}, cgroup v{cgroups}", text(&info.server_version), text(&info.architecture)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::describe_docker as docker;
+
+    #[test]
+    fn rootless_docker_gets_a_cure() {
+        let info = bollard::models::SystemInfo {
+            security_options: Some(vec!["name=rootless".into()]),
+            ..Default::default()
+        };
+        assert!(docker(&info).unwrap_err().to_string().contains("point DOCKER_HOST"));
+    }
+}

@@ -7,14 +7,16 @@ use tokio::io::empty;
 use super::container::{Command, Stream};
 use super::payload::RUN;
 use super::{Lab, toolchains};
-use crate::ansible::request::{Request, Survey};
 use crate::error::{Context, Error, Result};
 use crate::kubespray::Toolchain;
+use crate::messages::{Request, Survey, SurveyAnswer};
 use crate::progress::Progress;
 use crate::text;
 use crate::topology::CONTROLLER_USER;
 
 pub(super) const INVENTORY: &str = "/home/ansible/inventory";
+/// unpack.sh's status if ansible-galaxy refuses the tree.
+const GALAXY_REFUSED: i64 = 3;
 
 pub(super) fn as_user<'a>(words: &'a [&'a str]) -> Command<'a> {
     Command { user: CONTROLLER_USER, words }
@@ -57,11 +59,14 @@ impl Lab<'_> {
             .into_iter()
             .chain(toolchain.as_deref())
             .collect();
-        match self.controller.must(as_user(&words), archive).await {
-            Err(Error::Machine(said)) if said.contains("ERROR!") => {
-                Err(Error::Commit(format!("cannot build the collection: {said}")))
+        let output = self.controller.output(as_user(&words), archive).await?;
+        let said = text::last_lines(&(output.stdout + &output.stderr), 15);
+        match output.status {
+            0 => Ok(()),
+            GALAXY_REFUSED => Err(Error::Commit(format!("cannot build the collection: {said}"))),
+            status => {
+                Err(Error::Machine(format!("unpacking the tree ended with {status}: {said}")))
             }
-            other => other.map(drop),
         }
     }
 
@@ -69,9 +74,10 @@ impl Lab<'_> {
         let request = serde_json::to_vec(request).expect("a request is plain data");
         let words = [&self.python(toolchain), RUN, "controller/survey.py"];
         let answer = self.controller.must(as_user(&words), request.as_slice()).await?;
-        let answer: Result<Survey, String> =
-            serde_json::from_str(&answer).machine("read the survey of the inventory")?;
-        answer.map_err(|said| Error::Usage(text::shorten(said.trim(), 3000)))
+        match serde_json::from_str(&answer).machine("read the survey of the inventory")? {
+            SurveyAnswer::Read(survey) => Ok(*survey),
+            SurveyAnswer::Refused(said) => Err(Error::Usage(text::shorten(said.trim(), 3000))),
+        }
     }
 
     /// Runs ansible-playbook. Its own output comes as `Stream::Out`, and events as `Stream::Err`.

@@ -4,50 +4,16 @@ use std::collections::BTreeSet;
 use std::time::SystemTime;
 
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use tokio::io::empty;
 
 use super::container::{Command, Stream};
 use super::engine::Engine;
 use super::{Lab, images, payload, volumes};
-use crate::ansible::request::Needs;
 use crate::error::{Context, Error, Result};
+use crate::messages::{Delivery, DepotContents, Needs, Order, RealPrograms};
 use crate::progress::Progress;
 use crate::scenario::{Os, Source};
-use crate::verdict::Program;
 use crate::{cache, text};
-
-/// The answer of respray_lab/depot.
-#[derive(Deserialize)]
-pub(crate) enum Delivery<T> {
-    Filled(T),
-    /// The source answers, and cannot give something.
-    Lacking(String),
-    OutOfReach(String),
-}
-
-#[derive(Deserialize)]
-pub(crate) struct DepotContents {
-    /// For the gateway: where in the volume each URL and image is.
-    pub index: serde_json::Value,
-    pub parts: Vec<String>,
-    pub stand_ins: Vec<String>,
-}
-
-/// The default tier's real programs: the answer of respray_lab/depot/programs.py.
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct RealPrograms {
-    pub programs: Vec<RealProgram>,
-    python_path: Vec<String>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(crate) struct RealProgram {
-    #[serde(flatten)]
-    pub program: Program,
-    command: Vec<String>,
-    pod_args: Vec<String>,
-}
 
 impl Lab<'_> {
     /// Each program comes from the first of `sources` that has it.
@@ -66,7 +32,7 @@ impl Lab<'_> {
         if let Ok(supply) = serde_json::from_str(&kept.stdout) {
             return Ok(supply);
         }
-        let order = serde_json::json!({"name": name, "sources": sources, "programs": programs});
+        let order = Order::Simulated { name: &name, sources, programs };
         match self.engine.order("the real programs", &order, progress).await? {
             Delivery::Filled(supply) => Ok(supply),
             Delivery::Lacking(why) => Err(Error::Commit(why)),
@@ -84,21 +50,21 @@ impl Engine {
         needs: &[&Needs],
         progress: &Progress,
     ) -> Result<Delivery<DepotContents>> {
-        let order = serde_json::json!({"source": source, "needs": needs});
+        let order = Order::Real { source, needs };
         self.order(&format!("programs and images from {source}"), &order, progress).await
     }
 
     async fn order<T: DeserializeOwned>(
         &self,
         what: &str,
-        order: &serde_json::Value,
+        order: &Order<'_>,
         progress: &Progress,
     ) -> Result<Delivery<T>> {
         // Assembled images take their libraries from this one.
         let image = self.controller_image(Os::Debian12, progress).await?;
         progress.stage(&format!("getting {what}, each once"));
         let builder = self.builder(volumes::DEPOT, &image).await?;
-        let order = order.to_string();
+        let order = serde_json::json!(order).to_string();
         let words = ["/opt/respray/depot/fill.sh", &images::mirror()];
         let (mut answer, mut said) = (Vec::new(), String::new());
         let collect = |stream, bytes: &[u8]| {

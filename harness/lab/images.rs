@@ -177,7 +177,7 @@ impl Engine {
         let mut news = self.docker.build_image(
             options,
             None,
-            Some(bollard::body_full(payload::tar(&context).into())),
+            Some(bollard::body_full(crate::archive::tar(&context).into())),
         );
         let mut log = String::new();
         while let Some(item) = news.next().await {

@@ -23,19 +23,20 @@ use std::time::Duration;
 
 use futures_util::future::{select_all, try_join_all};
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
 use tokio::io::empty;
 
 use crate::error::{Context, Error, Result};
+use crate::messages::{
+    Credentials, GatewayConfig, Inspection, InspectionAnswer, LabSettings, NodeConfig,
+};
 use crate::scenario::CONTROLLER;
 use crate::topology::{Node, Topology};
 use checkpoint::{Checkpoint, Draft};
 use container::{Command, Container};
 use payload::RUN;
 
-pub(crate) use checkup::{Measurements, checkup, real_checkup};
+pub(crate) use checkup::{Measurements, checkup, describe_docker, real_checkup};
 pub(crate) use container::{Output, Stream};
-pub(crate) use depot::{Delivery, RealPrograms};
 pub use engine::Engine;
 pub(crate) use engine::unique;
 
@@ -55,19 +56,6 @@ pub(crate) struct Blueprint {
     pub real: bool,
 }
 
-/// What a lab has beyond its topology.
-#[derive(Default, Serialize)]
-pub(crate) struct LabSettings {
-    /// `DepotContents::index`, in the real tier.
-    pub depot: Option<serde_json::Value>,
-    /// The lab gives pods a network with these addresses.
-    pub pods_subnet: Option<String>,
-    /// The addresses of pods, then those of services.
-    pub cluster_subnets: Vec<String>,
-    #[serde(flatten)]
-    pub supply: RealPrograms,
-}
-
 pub(crate) struct Lab<'a> {
     engine: &'a Engine,
     blueprint: Blueprint,
@@ -75,13 +63,6 @@ pub(crate) struct Lab<'a> {
     controller: Container,
     nodes: IndexMap<String, Container>,
     stopped: BTreeSet<String>,
-}
-
-#[derive(Deserialize)]
-struct Credentials {
-    ca: String,
-    private_key: String,
-    public_key: String,
 }
 
 async fn with_timeout<T>(doing: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
@@ -128,7 +109,8 @@ impl<'a> Lab<'a> {
                 restore(&self.gateway, checkpoint),
                 restore(&self.controller, checkpoint)
             )?;
-            let request = serde_json::to_vec(&(topology, settings)).expect("they are plain data");
+            let request = serde_json::to_vec(&GatewayConfig { topology, settings })
+                .expect("it is plain data");
             let answer = self
                 .gateway
                 .must(Command::root(&["python3", RUN, "gateway/main.py"]), request.as_slice())
@@ -142,7 +124,7 @@ impl<'a> Lab<'a> {
                 ("run/respray/ca.crt", &credentials.ca),
             ];
             let files = files.map(|(name, text)| (name.to_owned(), text.clone().into_bytes()));
-            let tar = payload::tar(&files.into());
+            let tar = crate::archive::tar(&files.into());
             self.controller.upload(&tar, &["/opt/respray/controller/trust.sh"]).await
         });
         // Booting more nodes at once would only make each wait longer for the same cores.
@@ -178,17 +160,17 @@ impl<'a> Lab<'a> {
             if self.blueprint.real { roles::real_node } else { roles::node }(&self.gateway.id);
         let container =
             Container::start(self.engine, &node.name, image, labels, Vec::new(), role).await?;
-        let config = serde_json::json!({
-            "node": node,
-            "ca": credentials.ca,
-            "public_key": credentials.public_key,
-            "real": self.blueprint.real,
-            "pods_subnet": settings.pods_subnet,
+        let config = serde_json::to_vec(&NodeConfig {
+            node,
+            ca: &credentials.ca,
+            public_key: &credentials.public_key,
+            real: self.blueprint.real,
+            pods_subnet: settings.pods_subnet.as_deref(),
         })
-        .to_string();
+        .expect("it is plain data");
         let settings = serde_json::to_vec(settings).expect("they are plain data");
         let programs = payload::programs(&[
-            ("run/respray/node.json", config.as_bytes()),
+            ("run/respray/node.json", &config),
             ("run/respray/settings.json", &settings),
         ]);
         container.upload(&programs, &["/opt/respray/node/detach.sh"]).await?;
@@ -226,9 +208,15 @@ impl<'a> Lab<'a> {
     }
 
     /// Has a control plane answer an inspection of its real cluster.
-    pub async fn inspect(&self, host: &str, inspection: &[u8]) -> Result<String> {
+    pub async fn inspect(
+        &self,
+        host: &str,
+        inspection: &Inspection<'_>,
+    ) -> Result<InspectionAnswer> {
         let words = ["python3", RUN, "node/real/verify.py"];
-        self.node(host)?.must(Command::root(&words), inspection).await
+        let question = serde_json::to_vec(inspection).expect("an inspection is plain data");
+        let answer = self.node(host)?.must(Command::root(&words), question.as_slice()).await?;
+        serde_json::from_str(&answer).machine("read the inspection")
     }
 
     pub async fn stop(&mut self, node: &Node) -> Result<()> {

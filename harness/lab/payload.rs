@@ -4,6 +4,7 @@ use std::path::Path;
 
 use include_dir::{Dir, DirEntry, include_dir};
 
+use crate::archive;
 use crate::scenario::Files;
 
 static IMAGES: Dir = include_dir!("$CARGO_MANIFEST_DIR/images");
@@ -49,10 +50,10 @@ pub(super) fn programs(extra: &[(&str, &[u8])]) -> Vec<u8> {
         .map(|(name, content)| (format!("opt/respray/lib/respray_lab/{name}"), content))
         .collect();
     all.extend(extra.iter().map(|(name, content)| ((*name).to_owned(), content.to_vec())));
-    let mut archive = archive(&all);
+    let mut archive = archive::builder(&all);
     let names = PACKAGE.entries().iter().map(DirEntry::path);
     for name in names.filter(|name| !name.to_string_lossy().starts_with("__")) {
-        let mut header = header(0, 0o777);
+        let mut header = archive::header(0, 0o777);
         header.set_entry_type(tar::EntryType::Symlink);
         let (link, target) = (Path::new("opt/respray"), Path::new("lib/respray_lab"));
         archive
@@ -67,30 +68,6 @@ pub(crate) fn version() -> &'static str {
     static VERSION: std::sync::LazyLock<String> =
         std::sync::LazyLock::new(|| crate::cache::key(&(image(""), files(""))));
     &VERSION
-}
-
-pub(crate) fn tar(files: &Files) -> Vec<u8> {
-    archive(files).into_inner().expect("writing to memory succeeds")
-}
-
-fn archive(files: &Files) -> tar::Builder<Vec<u8>> {
-    let mut archive = tar::Builder::new(Vec::new());
-    for (name, content) in files {
-        let mode = if content.starts_with(b"#!") { 0o755 } else { 0o644 };
-        archive
-            .append_data(&mut header(content.len(), mode), name, content.as_slice())
-            .expect("the names are relative");
-    }
-    archive
-}
-
-fn header(size: usize, mode: u32) -> tar::Header {
-    let mut header = tar::Header::new_gnu();
-    header.set_size(size as u64);
-    header.set_mode(mode);
-    header.set_uid(0);
-    header.set_gid(0);
-    header
 }
 
 /// The certificates that this machine trusts, so that a build behind a TLS proxy works.

@@ -11,7 +11,7 @@ use super::container::{Command, Container};
 use super::payload::RUN;
 use super::{Lab, with_timeout};
 use crate::error::{Context, Result};
-use crate::verdict::causes::LabState;
+use crate::messages::LabState;
 use crate::written::{self, Written};
 
 /// A scenario may have taken Python off a node, which then has nothing to say.

@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use super::public::Public;
 use crate::error::{Context, Error, Result};
 use crate::kubespray::Toolchain;
-use crate::lab::payload;
 use crate::scenario::{Expected, Files, Scenario, Tier};
 use crate::text;
 use crate::trial::Saved;
@@ -81,7 +80,7 @@ pub fn pack(saved: &Saved) -> Result<(Vec<u8>, Vec<String>)> {
     }
     let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
     let archive = packed
-        .write_all(&payload::tar(&files))
+        .write_all(&crate::archive::tar(&files))
         .and_then(|()| packed.finish())
         .machine("pack the bundle")?;
     Ok((archive, secrets.replaced()))

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::vouching;
-use crate::bisect::Answer;
+use crate::bisect::{Answer, Refusal};
 use crate::text;
 use crate::trial::{Provenance, Record};
 use crate::verdict::{Failure, Outcome};
@@ -45,6 +45,13 @@ pub fn manner(record: &Record) -> String {
 
 pub(super) fn stand_ins(real: &Provenance) -> String {
     if real.stand_ins.is_empty() { "none".into() } else { real.stand_ins.join(", ") }
+}
+
+/// What `respray run` prints for the trial, with no secret removed.
+impl std::fmt::Display for Record {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&describe(self))
+    }
 }
 
 pub fn describe(record: &Record) -> String {
@@ -119,6 +126,20 @@ fn errors_block(failure: &Failure, one_host: bool) -> String {
         host,
         &failure.message,
     )
+}
+
+pub(crate) fn describe_refusal(refusal: &Refusal) -> String {
+    match refusal {
+        Refusal::WrongEnds { error, ends } => {
+            let seen = ends.iter().map(|end| format!("\n{} gave {end}", end.reference));
+            format!("--good must give success and --bad {error}, but:{}", String::from_iter(seen))
+        }
+        Refusal::ChangeIsOlder { commit, older, newer } => {
+            format!(
+                "{commit:.9} is an ancestor of {older} and acts like {newer}; choose an older end"
+            )
+        }
+    }
 }
 
 /// With no path of this machine in it.

@@ -134,7 +134,7 @@ pub enum Tier {
 }
 
 /// Where the real tier gets its programs and images.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Source {
     /// The addresses that kubespray names.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
@@ -12,10 +13,10 @@ pub(crate) const CONTROLLER_USER: &str = "ansible";
 const GATEWAY: &str = include_str!("../../respray_lab/common/gateway-address").trim_ascii();
 
 /// One host in one step, with its variables rendered.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Host {
     pub name: String,
+    #[serde(default)]
     pub groups: Vec<String>,
     pub ansible_host: Option<String>,
     pub ip: Option<String>,
@@ -39,7 +40,7 @@ pub struct Host {
     pub kube_vip_address: Option<String>,
 }
 
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Node {
     pub index: usize,
     /// In the inventory.
@@ -66,7 +67,7 @@ impl Node {
 }
 
 /// The nodes, and what the gateway answers as: the proxies and load balancers that they name.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Topology {
     pub nodes: Vec<Node>,
     pub services: BTreeSet<IpAddr>,

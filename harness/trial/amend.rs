@@ -1,14 +1,15 @@
 //! What a search knows about a trial that the trial itself cannot.
 
-use super::{Fault, Record, Trial, evidence};
+use super::{Record, Trial};
 use crate::error::Result;
 use crate::scenario::Expected;
+use crate::verdict::Cause;
 
 impl Record {
     /// For a commit that cannot run a scenario which other commits can. It has no evidence.
-    pub(crate) fn refused(trial: &Trial, reason: String) -> Self {
+    pub(crate) fn refused(trial: &Trial, detail: String) -> Self {
         let mut record = Self::new(trial);
-        record.give_up(Fault::Commit, reason);
+        record.give_up(Cause::ScenarioRefused { detail }, None);
         record
     }
 
@@ -16,9 +17,6 @@ impl Record {
     pub(crate) fn set_expected(&mut self, expected: Expected) -> Result<()> {
         self.matched = self.outcome.meets(self.error.as_deref(), &expected);
         self.expected = expected;
-        match self.dir.is_dir() {
-            true => evidence::write_json(&self.dir, evidence::RECORD, self),
-            false => Ok(()),
-        }
+        self.save()
     }
 }

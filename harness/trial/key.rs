@@ -8,12 +8,11 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::ansible::request::{Request, Survey};
 use crate::cache;
 use crate::kubespray::Toolchain;
+use crate::messages::{Program, Request, Survey};
 use crate::scenario::Step;
 use crate::topology::Topology;
-use crate::verdict::Program;
 
 /// The state after the first `steps` steps of `setup`.
 pub(super) struct Milestone {

@@ -2,37 +2,54 @@
 
 mod amend;
 mod blame;
+mod diagnosis;
+mod event;
 mod evidence;
+mod inspection;
+mod job;
 mod key;
+mod narration;
+mod open_lab;
 mod plan;
-mod programs;
-mod real;
+mod play;
 mod record;
+mod saved;
 mod setup;
 mod steps;
+mod stop;
+mod supply;
 mod survey;
+mod task;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
 use tokio_util::sync::CancellationToken;
 
 use crate::cache::Cache;
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::kubespray::{Repository, Revision, Toolchain};
 use crate::lab::{self, Engine};
 use crate::progress::Progress;
 use crate::scenario::{Expected, Scenario, Source};
-use crate::text;
-use crate::verdict::{self, Ending, Failure, Outcome, causes};
+use crate::verdict::{Cause, StepEnd};
+use event::Events;
 use evidence::Evidence;
-use steps::Performance;
+use job::Job;
+use stop::Stop;
 
-pub use evidence::{Logged, Saved};
-pub use record::{Details, Fault, Findings, Provenance, Record, StepDetails};
+pub(crate) use crate::lab::payload::version as programs_version;
+pub use crate::verdict::Fault;
+pub(crate) use event::Reader;
+pub use event::{Event, Phase, Position};
+pub use evidence::Logged;
+pub use record::{Details, Findings, Provenance, Record, StepDetails};
+pub use saved::Saved;
 
 /// Runs trials. One is enough for a process, and it runs any number at once.
+#[doc(hidden)]
+#[deprecated = "use `respray::run` or `respray::run_with`"]
 pub struct Runner {
     pub cache: Cache,
     pub repository: Repository,
@@ -46,6 +63,8 @@ pub struct Runner {
 }
 
 #[derive(Debug, Clone)]
+#[doc(hidden)]
+#[deprecated = "use `respray::run` or `respray::run_with`"]
 pub struct Trial {
     pub scenario: Arc<Scenario>,
     pub revision: Revision,
@@ -54,6 +73,8 @@ pub struct Trial {
 }
 
 #[derive(Debug, Clone, Default)]
+#[doc(hidden)]
+#[deprecated = "use `respray::run` or `respray::run_with`"]
 pub struct Options {
     /// Plain Ansible, with no speed-up.
     pub stock: bool,
@@ -74,11 +95,29 @@ pub struct Options {
 /// The variables that respray sets in a trial.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
+#[doc(hidden)]
+#[deprecated = "use `respray::run` or `respray::run_with`"]
 pub struct Conditions {
     /// Such as `1.33.4`. Each step gets the newest that its commit has a checksum for.
     pub kube_versions: Vec<String>,
     /// The real tier's only source. A simulated trial gets its variables, to be compared.
     pub source: Option<Source>,
+}
+
+impl Trial {
+    /// `index` counts all steps, `setup` first.
+    fn position<'a>(&self, index: usize, title: &'a str) -> Position<'a> {
+        let (setup, steps) = (self.scenario.setup.len(), self.scenario.steps.len());
+        match self.number(index) {
+            Some(number) => Position { in_setup: false, number, of: steps, index, title },
+            None => Position { in_setup: true, number: index + 1, of: setup, index, title },
+        }
+    }
+
+    /// A step's number under `steps`, from its index among all.
+    fn number(&self, index: usize) -> Option<usize> {
+        index.checked_sub(self.scenario.setup.len()).map(|at| at + 1)
+    }
 }
 
 impl Runner {
@@ -106,103 +145,49 @@ impl Runner {
         conditions: &Conditions,
         progress: &Progress,
     ) -> Result<Record> {
-        let started = Instant::now();
-        let mut record = Record::new(trial);
-        let ending = match Evidence::create(&self.folder, trial) {
-            Ok(mut evidence) => {
-                record.dir = evidence.folder().to_owned();
-                let ending = self.in_lab(trial, conditions, &mut evidence, progress).await;
-                record.checkpoint = evidence.details.checkpoint;
-                record.real = evidence.real.take();
-                record.findings = std::mem::take(&mut evidence.findings);
-                let steps = evidence.details.steps.iter();
-                record.variables = steps.flat_map(|step| step.variables.clone()).collect();
-                evidence.finish().and(ending)
-            }
-            Err(error) => Err(error),
-        };
-        match ending {
-            Ok(Ending::Passed { partial }) => {
-                (record.outcome, record.partial) = (Outcome::Success, partial)
-            }
-            Ok(Ending::Failed(failures)) => {
-                let preferred = trial.expected.to_string();
-                let classify = |failures: &[Failure]| {
-                    verdict::classify(failures, &trial.scenario.errors, Some(&preferred))
-                };
-                let explained = causes::with_last_words(&failures, &record.findings.last_words);
-                match classify(&failures).or_else(|nearest| classify(&explained).or(Err(nearest))) {
-                    Ok(name) => (record.outcome, record.error) = (Outcome::KnownError, Some(name)),
-                    Err(nearest) => {
-                        (record.outcome, record.nearest) = (Outcome::UnknownFailure, nearest)
-                    }
-                }
-                record.failure = failures
-                    .get(record.nearest.as_ref().map_or(0, |nearest| nearest.failure))
-                    .cloned();
-                record.failures = failures;
-            }
-            Ok(Ending::Inconclusive(reason)) | Err(Error::Commit(reason)) => {
-                record.give_up(Fault::Commit, reason)
-            }
-            Err(Error::Machine(reason)) => record.give_up(Fault::Machine, reason),
-            Err(error) => {
-                let _ = std::fs::remove_dir_all(&record.dir);
-                let _ = std::fs::remove_dir(&self.folder);
-                return Err(match error {
-                    Error::Usage(why) => Error::Usage(format!("{}: {why}", trial.scenario.name)),
-                    other => other,
-                });
-            }
-        }
-        record.matched = record.outcome.meets(record.error.as_deref(), &trial.expected);
-        record.seconds = (started.elapsed().as_secs_f64() * 10.0).round() / 10.0;
-        if record.dir != Path::new("")
-            && let Err(error) = evidence::write_json(&record.dir, evidence::RECORD, &record)
-        {
-            record.give_up(Fault::Machine, error.to_string());
-        }
-        Ok(record)
+        let progress = progress.clone();
+        self.watch(trial, conditions, Arc::new(move |event| narration::tell(event, &progress)))
+            .await
     }
 
-    async fn in_lab(
+    /// As `run_under`, and `reader` gets every event.
+    pub(crate) async fn watch(
         &self,
         trial: &Trial,
         conditions: &Conditions,
-        evidence: &mut Evidence,
-        progress: &Progress,
-    ) -> Result<Ending> {
-        let id = lab::unique();
-        let mut performance = None;
-        let work = async {
-            let started = Instant::now();
-            let prepared = plan::prepare(self, trial, id.clone(), progress).await?;
-            evidence.spent("build", started);
-            let performance = performance
-                .insert(Performance::new(self, trial, conditions, prepared, evidence, progress));
-            // Images and toolchains are built once for all trials, so they are not on this one's clock.
-            performance.survey().await?;
-            let limit = trial.scenario.timeout;
-            tokio::time::timeout(limit, performance.perform()).await.machine(format_args!(
-                "finish within the time-out of {}",
-                text::duration(limit.as_secs_f64())
-            ))?
-        };
-        let ending =
-            self.interrupt.run_until_cancelled(work).await.unwrap_or(Err(Error::Interrupted));
-        let refused = matches!(ending, Err(Error::Interrupted | Error::Usage(_)));
-        if let Some(performance) = performance {
-            performance.conclude(!refused, !matches!(ending, Ok(Ending::Passed { .. }))).await;
-        }
-        if let Some(engine) = self.engine.get().filter(|_| refused || !trial.options.keep) {
-            if refused {
-                // Docker finishes creating a container even when nobody waits for it any more.
-                engine.remove_lab(&id).await.ok();
-                tokio::time::sleep(std::time::Duration::from_millis(500)).await;
+        reader: Reader,
+    ) -> Result<Record> {
+        let (started, mut record) = (Instant::now(), Record::new(trial));
+        let end = match Evidence::create(&self.folder, trial, conditions) {
+            Ok(evidence) => {
+                let events = &Events::new(evidence, reader.clone());
+                let end = Job { runner: self, trial, conditions, events }.run().await;
+                let saved = events.evidence().finish(&mut record);
+                saved.map_err(Stop::from).and(end)
             }
-            // What cannot be removed now is swept when respray next starts.
-            engine.remove_lab(&id).await.ok();
+            Err(error) => Err(error.into()),
+        };
+        match end {
+            Ok(StepEnd::Passed { partial }) => record.pass(partial),
+            Ok(StepEnd::Failed(failures)) => record.fail(&trial.scenario, failures),
+            Err(Stop::Inconclusive { cause, place }) => record.give_up(*cause, place),
+            Err(Stop::Usage(why)) => {
+                return self.discard(&record, Error::Usage(format!("{}: {why}", record.scenario)));
+            }
+            Err(Stop::Interrupted) => return self.discard(&record, Error::Interrupted),
         }
-        ending
+        record.seconds = (started.elapsed().as_secs_f64() * 10.0).round() / 10.0;
+        if let Err(error) = record.save() {
+            record.give_up(Cause::Machine { detail: error.to_string() }, None);
+        }
+        reader(Event::Finished(&record));
+        Ok(record)
+    }
+
+    fn discard(&self, record: &Record, error: Error) -> Result<Record> {
+        let _ = std::fs::remove_dir_all(&record.dir);
+        // This fails while the run has other trials, as it should.
+        let _ = std::fs::remove_dir(&self.folder);
+        Err(error)
     }
 }

@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 use std::time::SystemTime;
 
-use super::{Runner, Trial};
-use crate::ansible::request::{Request, Survey};
+use super::job::Job;
+use super::stop;
 use crate::error::{Error, Result};
 use crate::kubespray::{Revision, Toolchain};
 use crate::lab::Blueprint;
-use crate::progress::Progress;
+use crate::messages::{LabSettings, Program, Request, Survey};
 use crate::scenario::{CONTROLLER, Os, Scenario, Step, Tier};
 use crate::text;
+use crate::topology::Topology;
 
 /// Groups that kubespray makes as it runs, so that an inventory need not have them.
 const MADE_GROUPS: [&str; 5] =
@@ -25,17 +26,34 @@ pub(super) struct Playbook {
     pub request: Request,
 }
 
-pub(super) struct Prepared {
+/// What a trial runs and on which lab. It does not change once the first node starts.
+pub(super) struct Plan {
     pub playbooks: Vec<Playbook>,
-    pub blueprint: Blueprint,
+    /// One for each of `playbooks`.
+    pub surveys: Vec<Survey>,
+    pub topology: Topology,
+    pub settings: LabSettings,
 }
 
-pub(super) async fn prepare(
-    runner: &Runner,
-    trial: &Trial,
-    id: String,
-    progress: &Progress,
-) -> Result<Prepared> {
+impl Plan {
+    /// The real programs that the playbook at this index asks for.
+    pub fn programs(&self, at: usize) -> Vec<Program> {
+        let wants = &self.surveys[at].wants.programs;
+        let is_wanted = |program: &Program| {
+            wants.iter().any(|(name, asked, _)| (name, asked) == (&program.name, &program.asked))
+        };
+        self.settings.supply.all().into_iter().filter(is_wanted).collect()
+    }
+
+    /// The playbooks of the steps before the one at this index.
+    pub fn before(&self, index: usize) -> &[Playbook] {
+        &self.playbooks[..self.playbooks.partition_point(|playbook| playbook.index < index)]
+    }
+}
+
+/// Binds each `run` step to its commit, and builds the images of the lab `id`.
+pub(super) async fn resolve(job: Job<'_>, id: String) -> stop::Result<(Vec<Playbook>, Blueprint)> {
+    let (runner, trial, progress) = (job.runner, job.trial, &job.events.for_builds());
     let (scenario, options) = (&trial.scenario, &trial.options);
     let mut playbooks: Vec<Playbook> = Vec::new();
     for (index, step) in scenario.all_steps().enumerate() {
@@ -73,10 +91,7 @@ pub(super) async fn prepare(
         engine.controller_image(if old { Os::Debian11 } else { Os::Debian12 }, progress).await?;
     let node_image = engine.node_image(scenario.os, progress).await?;
     let (keep, real) = (options.keep, scenario.kubernetes == Tier::Real);
-    Ok(Prepared {
-        playbooks,
-        blueprint: Blueprint { id, node_image, controller_image, keep, real },
-    })
+    Ok((playbooks, Blueprint { id, node_image, controller_image, keep, real }))
 }
 
 /// Refuses a host or group that the scenario names and no inventory has. `surveys` follow its `run` steps.

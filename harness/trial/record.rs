@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Trial;
+use super::{Trial, evidence};
 use crate::ansible::{Recap, Versions};
+use crate::error::Result;
 use crate::kubespray::Toolchain;
-use crate::scenario::{Expected, Source, Tier};
+use crate::scenario::{Expected, Scenario, Source, Tier};
 use crate::topology::Host;
-use crate::verdict::{Failure, LastWords, Nearest, Outcome, Program};
+use crate::verdict::{self, Cause, Failure, Fault, LastWords, Nearest, Outcome, Program};
 
 /// A trial's verdict: the object that `--json` prints.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -27,8 +28,12 @@ pub struct Record {
     pub matched: bool,
     /// The one of `failures` that says most.
     pub failure: Option<Failure>,
-    /// Why it is inconclusive.
+    /// Why it is inconclusive, in words.
     pub reason: Option<String>,
+    /// Why it is inconclusive. It is `None` too if the respray that wrote the record had no causes,
+    /// or one that this one does not know.
+    #[serde(flatten, serialize_with = "Cause::serialize_or_null")]
+    pub cause: Option<Cause>,
     /// A step ended at its `until`.
     pub partial: bool,
     pub kubernetes: Tier,
@@ -73,15 +78,6 @@ pub struct Provenance {
     pub stand_ins: Vec<String>,
 }
 
-/// Whose fault an inconclusive trial is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Fault {
-    /// Trying again would end the same way.
-    Commit,
-    Machine,
-}
-
 impl Record {
     /// Inconclusive until shown otherwise.
     pub(super) fn new(trial: &Trial) -> Self {
@@ -95,6 +91,7 @@ impl Record {
             matched: false,
             failure: None,
             reason: None,
+            cause: None,
             partial: false,
             kubernetes: trial.scenario.kubernetes,
             seconds: 0.0,
@@ -110,9 +107,39 @@ impl Record {
         }
     }
 
-    pub(super) fn give_up(&mut self, fault: Fault, reason: String) {
+    pub(super) fn pass(&mut self, partial: bool) {
+        (self.outcome, self.partial) = (Outcome::Success, partial);
+        self.matched = self.outcome.meets(None, &self.expected);
+    }
+
+    /// A known error may name what a unit said last, as well as what the task did.
+    pub(super) fn fail(&mut self, scenario: &Scenario, failures: Vec<Failure>) {
+        let preferred = self.expected.to_string();
+        let classify =
+            |failures: &[Failure]| verdict::classify(failures, &scenario.errors, Some(&preferred));
+        let explained = verdict::lab_state::with_last_words(&failures, &self.findings.last_words);
+        match classify(&failures).or_else(|nearest| classify(&explained).or(Err(nearest))) {
+            Ok(name) => (self.outcome, self.error) = (Outcome::KnownError, Some(name)),
+            Err(nearest) => (self.outcome, self.nearest) = (Outcome::UnknownFailure, nearest),
+        }
+        self.failure = failures.get(self.nearest.as_ref().map_or(0, |one| one.failure)).cloned();
+        self.failures = failures;
+        self.matched = self.outcome.meets(self.error.as_deref(), &self.expected);
+    }
+
+    /// `place` is the part of `setup` that the trial ended in.
+    pub(super) fn give_up(&mut self, cause: Cause, place: Option<String>) {
         (self.outcome, self.error, self.matched) = (Outcome::Inconclusive, None, false);
-        (self.fault, self.reason) = (Some(fault), Some(reason));
+        self.reason = Some(place.map_or(cause.to_string(), |place| format!("{place}: {cause}")));
+        (self.fault, self.cause) = (Some(cause.fault()), Some(cause));
+    }
+
+    /// Writes the record into the trial's folder, if it has one.
+    pub(super) fn save(&self) -> Result<()> {
+        match self.dir.is_dir() {
+            true => evidence::write_json(&self.dir, evidence::RECORD, self),
+            false => Ok(()),
+        }
     }
 
     /// The trial's name, which is also its test's.

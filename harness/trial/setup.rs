@@ -5,44 +5,44 @@
 
 use std::time::Instant;
 
+use super::job::Job;
 use super::key::{self, Milestone};
-use super::steps::Performance;
-use crate::error::{Error, Result};
+use super::steps::Steps;
+use super::stop::{Result, Stop};
+use super::{Event, Phase};
 use crate::lab::checkpoint::{Checkpoint, Store};
 use crate::lab::payload;
 use crate::scenario::Step;
-use crate::text;
-use crate::verdict::Ending;
+use crate::verdict::{Cause, StepEnd};
 
-impl Performance<'_> {
+impl Steps<'_, '_> {
     fn milestones(&self) -> Vec<Milestone> {
-        let (scenario, blueprint) = (&self.trial.scenario, &self.blueprint);
+        let (plan, blueprint) = (self.plan, self.lab.blueprint());
         // A copy of a real etcd's files, taken while it runs, need not start again. A simulated
         // trial that is to be compared with a real one must take the same path.
-        if blueprint.real || self.conditions.source.is_some() {
+        if blueprint.real || self.job.conditions.source.is_some() {
             return Vec::new();
         }
         let lab = (&blueprint.node_image, &blueprint.controller_image, payload::version());
-        let runs = self.playbooks.iter().enumerate().map(|(at, playbook)| key::Run {
+        let runs = plan.playbooks.iter().enumerate().map(|(at, playbook)| key::Run {
             request: &playbook.request,
             toolchain: &playbook.toolchain,
-            survey: &self.surveys[at],
-            programs: self.programs(Some(at)),
+            survey: &plan.surveys[at],
+            programs: plan.programs(at),
         });
-        key::milestones(&lab, &self.topology, &scenario.setup, runs)
+        key::milestones(&lab, &plan.topology, &self.job.trial.scenario.setup, runs)
     }
 
     pub async fn set_up(&mut self) -> Result<()> {
-        let (store, milestones, fresh) =
-            (Store::open(&self.runner.cache)?, self.milestones(), self.trial.options.fresh);
+        let Job { runner, trial, events, .. } = self.job;
+        let (store, milestones) = (Store::open(&runner.cache)?, self.milestones());
         let (mut done, mut checkpoint) = (0, None);
-        if !fresh && !milestones.is_empty() {
-            self.progress
-                .stage("looking for a checkpoint, or waiting for the trial that builds it");
+        if !trial.options.fresh && !milestones.is_empty() {
+            events.send(Event::Phase(Phase::FindingCheckpoint));
             for milestone in milestones.iter().rev() {
                 if let Some(found) = store.claim(&milestone.key).await?.open() {
-                    (done, checkpoint, self.evidence.details.checkpoint) =
-                        (milestone.steps, Some(found), true);
+                    (done, checkpoint) = (milestone.steps, Some(found));
+                    events.send(Event::CheckpointUsed);
                     break;
                 }
             }
@@ -50,69 +50,68 @@ impl Performance<'_> {
         let first_missing = milestones.partition_point(|milestone| milestone.steps <= done);
         for milestone in &milestones[first_missing..] {
             let claim = store.claim(&milestone.key).await?;
-            let found = if fresh { None } else { claim.open() };
-            self.evidence.details.checkpoint |= found.is_some();
+            // Another trial may have built it while this one waited for the claim.
+            let found = if trial.options.fresh { None } else { claim.open() };
             checkpoint = Some(match found {
-                Some(found) => found,
+                Some(found) => {
+                    events.send(Event::CheckpointUsed);
+                    found
+                }
                 None => {
                     self.resume(checkpoint.as_ref(), done, milestone.steps).await?;
-                    self.progress.stage("saving a checkpoint");
+                    events.send(Event::Phase(Phase::SavingCheckpoint));
                     let (started, draft) = (Instant::now(), claim.draft()?);
-                    let names = self.lab().save(&draft, &milestone.nodes).await?;
-                    self.evidence.spent("save", started);
+                    let names = self.lab.save(&draft, &milestone.nodes).await?;
+                    events.spent("save", started);
                     claim.publish(draft, &names)?
                 }
             });
             done = milestone.steps;
         }
-        let setup = &self.trial.scenario.setup;
+        let setup = &trial.scenario.setup;
         self.resume(checkpoint.as_ref(), done, setup.len()).await?;
         if setup.iter().filter_map(Step::as_run).any(|run| run.until.is_some()) {
             return Ok(());
         }
-        require_passed(self.inspect(None).await?, "the cluster that setup built")
+        require_passed(self.inspect(None).await, "the cluster that setup built".into())
     }
 
-    /// Boots from the state after `done` steps, and performs `setup` up to `end`.
+    /// Boots from the state after `done` steps, and runs `setup` up to `end`.
     async fn resume(
         &mut self,
         checkpoint: Option<&Checkpoint>,
         done: usize,
         end: usize,
     ) -> Result<()> {
-        let (setup, started) = (&self.trial.scenario.setup, Instant::now());
-        let verb = if checkpoint.is_some() { "restoring" } else { "booting" };
-        self.progress.stage(&format!("{verb} {} nodes", self.topology.nodes.len()));
-        if self.booted {
-            self.open().await?;
-        }
-        self.booted = true;
-        let lab = self.lab.as_mut().expect("the lab is open");
-        lab.boot(&self.topology, &self.settings, checkpoint).await?;
+        let (setup, started) = (&self.job.trial.scenario.setup, Instant::now());
+        let nodes = self.plan.topology.nodes.len();
+        let (phase, key) = match checkpoint {
+            Some(_) => (Phase::Restoring { nodes }, "restore"),
+            None => (Phase::Booting { nodes }, "boot"),
+        };
+        self.job.events.send(Event::Phase(phase));
+        self.lab.boot(self.plan, checkpoint).await?;
         for step in &setup[..done] {
             if let Step::Stop(host) = step {
                 self.stop(host).await?;
             }
         }
-        self.evidence.spent(if checkpoint.is_some() { "restore" } else { "boot" }, started);
+        self.job.events.spent(key, started);
         for (index, step) in setup.iter().enumerate().take(end).skip(done) {
-            let ending = self.step(index, step).await?;
-            require_passed(ending, &format!("setup step {} ({step})", index + 1))?;
+            let end = self.step(index, step).await;
+            require_passed(end, format!("setup step {} ({step})", index + 1))?;
         }
         Ok(())
     }
 }
 
-fn require_passed(ending: Ending, what: &str) -> Result<()> {
-    let why = match ending {
-        Ending::Passed { .. } => return Ok(()),
-        Ending::Inconclusive(reason) => reason,
-        Ending::Failed(failures) => {
-            let failure = &failures[0];
-            let place = failure.task.iter().zip(&failure.host);
-            let place: String = place.map(|(task, host)| format!("`{task}` on {host}: ")).collect();
-            format!("it failed: {place}{}", text::abridge(&text::fold(&failure.message), 1000))
+fn require_passed(end: Result<StepEnd>, place: String) -> Result<()> {
+    let stop = match end {
+        Ok(StepEnd::Passed { .. }) => return Ok(()),
+        Ok(StepEnd::Failed(mut failures)) => {
+            Stop::from(Cause::SetupFailed { failure: failures.swap_remove(0) })
         }
+        Err(stop) => stop,
     };
-    Err(Error::Commit(format!("{what}: {why}")))
+    Err(stop.at(place))
 }

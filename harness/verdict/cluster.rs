@@ -1,12 +1,9 @@
 //! Which nodes a real cluster should have, from what kubespray has done to each host.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::net::IpAddr;
 
-use serde::{Deserialize, Serialize};
-
-use crate::ansible::request::Needs;
 use crate::ansible::{Status, TaskResult};
+use crate::messages::{Inspection, InspectionAnswer, Needs};
 use crate::topology::{Host, Topology};
 
 /// The names under which the checks appear among a trial's results.
@@ -36,22 +33,6 @@ pub(crate) struct Cluster {
     /// The hosts that got a kubelet since the last inspection.
     touched: BTreeSet<String>,
 }
-
-/// What respray_lab/node/real/verify.py takes.
-#[derive(Serialize)]
-pub(crate) struct Inspection<'a> {
-    kubectl: &'a [String],
-    image: &'a str,
-    hosts: BTreeMap<IpAddr, &'a str>,
-    stopped: &'a BTreeSet<String>,
-    versions: BTreeMap<&'a str, &'a str>,
-    pods_on: Vec<&'a str>,
-    patience: u32,
-}
-
-/// For each check up to the first that fails, host to what is wrong there, which is empty if nothing is.
-#[derive(Deserialize)]
-pub(crate) struct Findings(Vec<BTreeMap<String, String>>);
 
 impl Cluster {
     /// `version` is the step's `kube_version`.
@@ -109,18 +90,16 @@ impl Inspection<'_> {
     }
 }
 
-impl Findings {
-    pub fn results(self) -> impl Iterator<Item = TaskResult> {
-        CHECKS.into_iter().zip(self.0).flat_map(|(task, hosts)| {
-            hosts.into_iter().map(move |(host, message)| TaskResult {
-                task: task.into(),
-                host,
-                status: if message.is_empty() { Status::Ok } else { Status::Failed },
-                message,
-                ..TaskResult::default()
-            })
+pub(crate) fn results(answer: InspectionAnswer) -> impl Iterator<Item = TaskResult> {
+    CHECKS.into_iter().zip(answer.0).flat_map(|(task, hosts)| {
+        hosts.into_iter().map(move |(host, message)| TaskResult {
+            task: task.into(),
+            host,
+            status: if message.is_empty() { Status::Ok } else { Status::Failed },
+            message,
+            ..TaskResult::default()
         })
-    }
+    })
 }
 
 #[cfg(test)]
@@ -136,6 +115,7 @@ mod tests {
     fn asked(cluster: &Cluster, stopped: &[&str]) -> Option<String> {
         let needs = serde_json::json!({
             "kube_version": "", "known_versions": [], "files": {}, "images": [], "pause": "", "kubectl": [],
+            "pods_subnet": null,
         });
         let (needs, topology) = (serde_json::from_value(needs).unwrap(), Topology::default());
         let stopped = stopped.iter().map(|name| name.to_string()).collect();

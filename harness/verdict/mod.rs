@@ -1,7 +1,8 @@
-//! From events and known errors to an outcome. Pure.
+//! From results and known errors to an outcome. Pure.
 
-pub(crate) mod causes;
+mod cause;
 pub(crate) mod cluster;
+pub(crate) mod lab_state;
 mod signature;
 mod step;
 
@@ -10,9 +11,12 @@ use serde::{Deserialize, Serialize};
 use crate::ansible::TaskResult;
 use crate::scenario::Expected;
 
-pub use causes::{LastWords, Program};
+pub use crate::messages::Program;
+pub use crate::released::{Ending, Observer};
+pub use cause::{Cause, Contradiction, Fault};
+pub use lab_state::LastWords;
 pub use signature::{Difference, Nearest, classify, task_matches};
-pub use step::{Ending, Observer};
+pub(crate) use step::{StepEnd, StepJudge};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -1,9 +1,11 @@
 //! Matching failures against a scenario's known errors.
 
 use indexmap::IndexMap;
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::Failure;
+use crate::ansible;
 use crate::scenario::Signature;
 use crate::text::fold;
 
@@ -26,10 +28,7 @@ pub struct Nearest {
 
 /// Whether `wanted` names the task, with or without its role and collection.
 pub fn task_matches(wanted: &str, task: &str) -> bool {
-    let plain = |name: &str| fold(name.trim().trim_start_matches("kubernetes_sigs.kubespray."));
-    let (wanted, task) = (plain(wanted), plain(task));
-    wanted == task
-        || task.split_once(" : ").is_some_and(|(role, name)| !role.contains(' ') && name == wanted)
+    Regex::new(&ansible::task_pattern(wanted)).is_ok_and(|pattern| pattern.is_match(task))
 }
 
 fn differences(signature: &Signature, failure: &Failure) -> Vec<Difference> {

@@ -1,11 +1,10 @@
-//! How one `run` step ended, from its events and its exit status. The two must agree.
+//! How one `run` step ended, from its messages and its exit status. The two must agree.
 
 use std::collections::BTreeSet;
 
-use super::Failure;
-use crate::ansible::{Event, Recap, Status, TaskResult};
-use crate::error::{Error, Result};
-use crate::text;
+use super::{Cause, Contradiction, Failure};
+use crate::ansible::{Recap, Status, TaskResult};
+use crate::messages::Message;
 
 /// ansible-playbook's status for a fault in Ansible itself.
 const CRASHED: i64 = 250;
@@ -14,26 +13,25 @@ const INTERRUPTED: i64 = 99;
 /// The status of a process that a signal has ended.
 const SIGNALLED: std::ops::RangeInclusive<i64> = 129..=192;
 
+/// A step that has a verdict.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Ending {
-    Passed {
-        partial: bool,
-    },
-    /// Never empty.
+pub(crate) enum StepEnd {
+    /// With `partial`, it ended at its `until`.
+    Passed { partial: bool },
+    /// The list is never empty.
     Failed(Vec<Failure>),
-    Inconclusive(String),
 }
 
-/// Why a step has no verdict.
-enum Doubt {
-    /// The same commit would end the same way again.
-    Commit(String),
-    /// A process was killed or a connection lost, which says nothing about the commit.
-    Machine(String),
+impl StepEnd {
+    pub const PASSED: Self = Self::Passed { partial: false };
+
+    pub fn of(failures: Vec<Failure>) -> Self {
+        if failures.is_empty() { Self::PASSED } else { Self::Failed(failures) }
+    }
 }
 
 #[derive(Default)]
-pub struct Observer {
+pub(crate) struct StepJudge {
     step: Option<usize>,
     until: Option<String>,
     stopped: BTreeSet<String>,
@@ -42,7 +40,7 @@ pub struct Observer {
     loaded: bool,
     reached: bool,
     ran_on_node: bool,
-    doubt: Option<Doubt>,
+    cause: Option<Cause>,
     failures: Vec<Failure>,
     /// Hosts that were unreachable in a task with `ignore_unreachable`.
     excused: BTreeSet<String>,
@@ -50,140 +48,111 @@ pub struct Observer {
     recap: Option<Recap>,
 }
 
-impl Observer {
+impl StepJudge {
     /// `stopped` are the nodes that the scenario has powered off, by every name and address.
     pub fn new(step: Option<usize>, until: Option<String>, stopped: BTreeSet<String>) -> Self {
         Self { step, until, stopped, ..Self::default() }
     }
 
     /// With every node's names and addresses, a lost node is told from a host that never was one.
-    pub(crate) fn among(self, nodes: BTreeSet<String>) -> Self {
+    pub fn among(self, nodes: BTreeSet<String>) -> Self {
         Self { nodes: Some(nodes), ..self }
     }
 
-    pub fn see(&mut self, event: &Event) {
-        match event {
-            Event::Start(_) | Event::Task { .. } => {}
-            Event::Loaded => self.loaded = true,
-            Event::Result(result) => self.see_result(result),
-            Event::Error { message } => self.error = Some(message.clone()),
-            Event::Broken { reason } => self.doubt(Doubt::Commit(reason.clone())),
-            Event::Until => self.reached = true,
-            Event::Recap { hosts } => self.recap = Some(hosts.clone()),
+    pub fn see(&mut self, message: &Message) {
+        match message.clone() {
+            Message::Start(_) | Message::Task { .. } => {}
+            Message::Loaded => self.loaded = true,
+            Message::Result(result) => self.see_result(result),
+            Message::Error { message } => self.error = Some(message),
+            Message::TaskPrompts { task } => self.give_up(Cause::TaskPrompts { task }),
+            Message::PlayPrompts { variable } => self.give_up(Cause::PlayPrompts { variable }),
+            Message::TaskCrashed { task, detail } => {
+                self.give_up(Cause::TaskCrashed { task, detail })
+            }
+            Message::MissingPackage { detail } => self.give_up(Cause::MissingPackage { detail }),
+            Message::Until => self.reached = true,
+            Message::Recap { hosts } => self.recap = Some(hosts),
         }
     }
 
-    /// Why no later event can bring a verdict, once that is so.
-    pub fn hopeless(&self) -> Option<&str> {
-        self.doubt.as_ref().map(|(Doubt::Commit(reason) | Doubt::Machine(reason))| reason.as_str())
+    /// Why no later message can bring a verdict, once that is so.
+    pub fn cause(&self) -> Option<&Cause> {
+        self.cause.as_ref()
     }
 
-    /// As `hopeless`, with an error that says whose fault it is.
-    pub(crate) fn check(&self) -> Result<()> {
-        match &self.doubt {
-            Some(Doubt::Commit(reason)) => Err(Error::Commit(reason.clone())),
-            Some(Doubt::Machine(reason)) => Err(Error::Machine(reason.clone())),
-            None => Ok(()),
-        }
+    /// The first cause stands, since later ones tend to follow from it.
+    pub fn give_up(&mut self, cause: Cause) {
+        self.cause.get_or_insert(cause);
     }
 
-    /// The first doubt stands, since later ones tend to follow from it.
-    fn doubt(&mut self, doubt: Doubt) {
-        self.doubt.get_or_insert(doubt);
-    }
-
-    fn see_result(&mut self, result: &TaskResult) {
-        self.ran_on_node |= result.on_node;
-        if result.status == Status::Unreachable
-            && !result.targets.iter().any(|target| self.stopped.contains(target))
-        {
-            let (hosts, cause) =
-                (result.targets.join(", "), text::shorten(&text::fold(&result.message), 300));
-            let reason =
-                format!("{hosts} was unreachable, and the scenario did not stop it: {cause}");
+    fn see_result(&mut self, result: TaskResult) {
+        let TaskResult { task, host, status, message, source, targets, on_node, ignored } = result;
+        self.ran_on_node |= on_node;
+        if status == Status::Unreachable && !targets.iter().any(|one| self.stopped.contains(one)) {
             let is_node = |host| self.nodes.as_ref().is_none_or(|nodes| nodes.contains(host));
-            let is_lost = result.targets.iter().all(is_node);
-            self.doubt(if is_lost { Doubt::Machine(reason) } else { Doubt::Commit(reason) });
-        } else if result.status == Status::Failed
-            || (result.status == Status::Unreachable && !result.ignored)
-        {
+            self.give_up(match targets.iter().all(is_node) {
+                true => Cause::NodeUnreachable { hosts: targets, detail: message },
+                false => Cause::NoSuchNode { hosts: targets, detail: message },
+            });
+        } else if status == Status::Failed || (status == Status::Unreachable && !ignored) {
             self.failures.push(Failure {
                 step: self.step,
-                task: Some(result.task.clone()),
-                host: Some(result.host.clone()),
-                message: result.message.clone(),
-                source: Some(result.source.clone()).filter(|source| !source.is_empty()),
+                task: Some(task),
+                host: Some(host),
+                message,
+                source: Some(source).filter(|source| !source.is_empty()),
             });
-        } else if result.status == Status::Unreachable {
-            self.excused.insert(result.host.clone());
+        } else if status == Status::Unreachable {
+            self.excused.insert(host);
         }
     }
 
-    pub fn end(self, status: i64) -> Ending {
-        self.finish(status).unwrap_or_else(|trouble| Ending::Inconclusive(trouble.to_string()))
-    }
-
-    /// As `end`, but trouble that is the machine's fault is an error.
-    pub(crate) fn finish(mut self, status: i64) -> Result<Ending> {
-        if status == INTERRUPTED || SIGNALLED.contains(&status) {
-            let cause = self.error.take().unwrap_or_else(|| "it was killed".into());
-            let cause = text::fold(&cause);
-            self.doubt(Doubt::Machine(format!("Ansible ended with status {status}: {cause}")));
-        }
-        match self.doubt.take() {
-            Some(Doubt::Machine(reason)) => Err(Error::Machine(reason)),
-            Some(Doubt::Commit(reason)) => Ok(Ending::Inconclusive(reason)),
-            None => Ok(self.judge(status).unwrap_or_else(Ending::Inconclusive)),
-        }
-    }
-
-    fn judge(mut self, status: i64) -> Result<Ending, String> {
+    pub fn end(mut self, status: i64) -> Result<StepEnd, Cause> {
         let error = self.error.take();
-        if !self.loaded || status == CRASHED {
-            let cause = error.unwrap_or_else(|| format!("it ended with status {status}"));
-            return Err(format!("Ansible could not run the playbook: {}", text::fold(&cause)));
+        if let Some(cause) = self.cause {
+            return Err(cause);
         }
-        let disagree = |what: &str| Err(format!("Ansible ended with status {status}, but {what}"));
-        match (&self.recap, error) {
-            _ if self.reached && status != 0 => return disagree("it had reached `until`"),
-            _ if self.reached => {}
-            (Some(recap), _) => {
-                let in_events: BTreeSet<_> =
-                    self.failures.iter().filter_map(|failure| failure.host.as_ref()).collect();
-                let counted = |name: &&String| {
-                    let has = |key: &str| recap[*name].get(key) > Some(&0);
-                    // ansible-core 2.12 counts a host as unreachable even where that is ignored.
-                    let is_excused = self.excused.contains(*name) && !in_events.contains(name);
-                    has("failures") || (has("unreachable") && !is_excused)
-                };
-                let in_recap: BTreeSet<_> = recap.keys().filter(counted).collect();
-                if in_recap != in_events {
-                    return disagree("its recap and its events name different failed hosts");
-                }
-                if (status == 0) != in_events.is_empty() || !(0..=8).contains(&status) {
-                    return disagree(&format!("{} hosts failed", in_events.len()));
-                }
-            }
+        if status == INTERRUPTED || SIGNALLED.contains(&status) {
+            return Err(Cause::AnsibleKilled { status, detail: error });
+        }
+        if !self.loaded || status == CRASHED {
+            return Err(Cause::PlaybookNotRun { status, detail: error });
+        }
+        let contradiction = match (&self.recap, error) {
+            _ if self.reached => (status != 0).then_some(Contradiction::ReachedUntil),
+            (Some(recap), _) => self.compare(recap, status),
             // 1 is any error, and 4 one in a playbook's syntax.
             (None, Some(message)) if status == 1 || status == 4 => {
                 self.failures.push(Failure { step: self.step, message, ..Failure::default() });
+                None
             }
-            (None, _) => return disagree("its events stop before the recap"),
-        }
-        if !self.failures.is_empty() {
-            return Ok(Ending::Failed(self.failures));
+            (None, _) => Some(Contradiction::NoRecap),
+        };
+        if let Some(found) = contradiction {
+            return Err(Cause::Contradiction { status, found });
         }
         match self.until {
-            Some(task) if !self.reached => {
-                Err(format!("the playbook ended without running `{task}`"))
-            }
-            Some(task) if !self.ran_on_node => {
-                Err(format!("no task ran on a node up to `{task}`; choose a later one for `until`"))
-            }
-            None if !self.ran_on_node => {
-                Err("no task ran on a node; does the limit or a tag match no play?".into())
-            }
-            _ => Ok(Ending::Passed { partial: self.reached }),
+            _ if !self.failures.is_empty() => Ok(StepEnd::Failed(self.failures)),
+            Some(task) if !self.reached => Err(Cause::UntilNotReached { task }),
+            until if !self.ran_on_node => Err(Cause::NothingOnNodes { until }),
+            _ => Ok(StepEnd::Passed { partial: self.reached }),
         }
+    }
+
+    fn compare(&self, recap: &Recap, status: i64) -> Option<Contradiction> {
+        let in_events: BTreeSet<_> =
+            self.failures.iter().filter_map(|failure| failure.host.as_ref()).collect();
+        let has_failed = |name: &&String| {
+            let has = |key: &str| recap[*name].get(key) > Some(&0);
+            // ansible-core 2.12 counts a host as unreachable even where that is ignored.
+            let is_excused = self.excused.contains(*name) && !in_events.contains(name);
+            has("failures") || (has("unreachable") && !is_excused)
+        };
+        if recap.keys().filter(has_failed).collect::<BTreeSet<_>>() != in_events {
+            return Some(Contradiction::RecapDiffers);
+        }
+        let agrees = (status == 0) == in_events.is_empty() && (0..=8).contains(&status);
+        (!agrees).then_some(Contradiction::FailedHosts(in_events.len()))
     }
 }

@@ -8,8 +8,8 @@ use crate::scenario::Scenario;
 /// `script` is events in short: `ok a`, `failed a`, `recap a` (the hosts that it counts as failed),
 /// `dark a` (a recap that counts it as unreachable).
 fn observe(script: &str, until: Option<&str>) -> Observer {
-    let mut observer = Observer::new(Some(1), until.map(str::to_owned), ["off".to_owned()].into())
-        .among(["a", "b", "off"].map(str::to_owned).into());
+    let mut observer = Observer::new(Some(1), until.map(str::to_owned), ["off".to_owned()].into());
+    observer.judge = observer.judge.among(["a", "b", "off"].map(str::to_owned).into());
     for line in script.split(", ") {
         let (word, rest) = line.split_once(' ').unwrap_or((line, ""));
         let result = |status: &str| json!({"event": "result", "task": "t", "host": rest, "targets": [rest], "status": status, "on_node": word == "ok", "ignored": word == "excused"});
@@ -93,7 +93,7 @@ fn a_step_with_until_ends(#[case] script: &str, #[case] expected: &str) {
 #[case::no_playbook("error no such playbook", 1, false)]
 #[case::crash("loaded, error unexpected", 250, false)]
 fn the_machine_is_blamed(#[case] script: &str, #[case] status: i64, #[case] expected: bool) {
-    let ending = observe(script, None).finish(status);
+    let ending = observe(script, None).judge.end(status).map_err(|cause| cause.to_error());
     assert_eq!(matches!(ending, Err(crate::Error::Machine(_))), expected, "{ending:?}");
 }
 

@@ -6,27 +6,29 @@ import functools
 import json
 import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from respray_lab.common.unmodelled import Unmodelled
 
+# Every call of a stand-in would pay for this import.
+if TYPE_CHECKING:
+    from respray_lab.common.messages import LabSettings, RealProgram
+
 NUMBER = r"\d+\.\d+(?:\.\d+)?(?:-(?:alpha|beta|rc)[.\d]*)?"
 VERSION = f"v?({NUMBER})"
-Program = dict[str, Any]
 
 
 @functools.cache
-def lab() -> dict[str, Any]:
-    """`LabSettings` of harness/lab/mod.rs, as this container got it at boot."""
-    found: dict[str, Any] = json.loads(Path("/run/respray/settings.json").read_text())
+def lab() -> LabSettings:
+    """The settings that this container got at boot."""
+    found: LabSettings = json.loads(Path("/run/respray/settings.json").read_text())
     return found
 
 
-def find(name: str, version: str) -> Program:
+def find(name: str, version: str) -> RealProgram:
     for program in lab()["programs"]:
         if (program["name"], program["asked"]) == (name, version):
-            found: Program = program
-            return found
+            return program
     raise Unmodelled(f"{name} {version}, which no step's variables name")
 
 

@@ -1,4 +1,4 @@
-"""The stream of events to the harness: `Event` in harness/ansible/events.rs."""
+"""Sends the harness a message for each thing that happens in a playbook."""
 
 from __future__ import annotations
 
@@ -7,8 +7,10 @@ import os
 import signal
 from typing import Any, NoReturn
 
+from respray_lab.common.messages import Message
+
 channel = 2
-# The task after which the step ends early.
+# A pattern for the names of the task after which the step ends early.
 until: str | None = None
 # Speed-ups are on, so a crash within Ansible may be their doing.
 speedups_on = False
@@ -25,13 +27,13 @@ def take_stderr() -> None:
     os.dup2(1, 2)
 
 
-def emit(event: str, **fields: Any) -> None:
-    line = json.dumps({"event": event, **fields}, ensure_ascii=False) + "\n"
+def emit(message: Message) -> None:
+    line = json.dumps(message, ensure_ascii=False) + "\n"
     with open(channel, "wb", closefd=False) as stream:
         stream.write(line.encode(errors="replace"))
 
 
 def end_as_killed(message: str) -> NoReturn:
     """A part of Ansible was killed, so it ends with the status that it would have if all was."""
-    emit("error", message=message)
+    emit({"event": "error", "message": message})
     raise SystemExit(128 + signal.SIGKILL)

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from respray_lab.common.messages import Request
 from respray_lab.controller import contact, events, workspace
 from respray_lab.controller.paths import FACT_CACHE, HOME
 
@@ -34,7 +35,7 @@ def watch() -> None:
 
     def watched_run(self: Any) -> Any:
         events.queue = self._tqm
-        events.emit("loaded")
+        events.emit({"event": "loaded"})
         return run(self)
 
     def watched_workers(self: Any) -> bool:
@@ -44,7 +45,7 @@ def watch() -> None:
 
     def watched_error(self: Any, msg: Any, *args: Any, **options: Any) -> Any:
         if os.getpid() == process:
-            events.emit("error", message=str(msg))
+            events.emit({"event": "error", "message": str(msg)})
         return error(self, msg, *args, **options)
 
     PlaybookExecutor.run, Display.error = watched_run, watched_error
@@ -69,7 +70,7 @@ def note_cached_facts() -> None:
 
 def main() -> None:
     request = sys.stdin.read()
-    step = workspace.Step(**json.loads(request))
+    step = Request(**json.loads(request))
     (HOME / ".ansible/last-step.json").write_text(request)
     (HOME / ".ansible/last-step.env").write_text(f"python={sys.executable}\n")
     events.take_stderr()
@@ -94,11 +95,13 @@ def main() -> None:
     contact.watch()
     note_cached_facts()
     events.emit(
-        "start",
-        ansible=__version__,
-        python=platform.python_version(),
-        speedups=used,
-        unused_speedups=unused,
+        {
+            "event": "start",
+            "ansible": __version__,
+            "python": platform.python_version(),
+            "speedups": used,
+            "unused_speedups": unused,
+        }
     )
     runpy.run_path(program, run_name="__main__")
 

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from respray_lab.common import programs
+from respray_lab.common.messages import Request, Wants
 from respray_lab.common.real_programs import REAL_PROGRAMS
 from respray_lab.controller.defaults import Variables, is_true
-from respray_lab.controller.workspace import Step
+from respray_lab.controller.workspace import tree_of
 
 # Hosts that agree in these variables ask for the same programs.
 RELEVANT = re.compile(r"version|enabled|_tag|_url|_type|loadbalancer|container_manager|downloads")
@@ -57,9 +58,8 @@ def of_host(variables: Variables) -> Iterator[tuple[str, str, str]]:
 
 
 def of(
-    step: Step, loader: Any, hosts: list[Mapping[str, Any]], chosen: Mapping[str, Any]
-) -> dict[str, Any]:
-    """`Wants` in harness/ansible/request.rs."""
+    step: Request, loader: Any, hosts: list[Mapping[str, Any]], chosen: Mapping[str, Any]
+) -> Wants:
     from ansible.errors import AnsibleError
 
     found: dict[tuple[str, str], str] = {}
@@ -71,12 +71,12 @@ def of(
     for host in [] if only_facts else kinds.values():
         # A playbook says for itself what is wrong with its variables, and then downloads nothing.
         with contextlib.suppress(AnsibleError, AttributeError, TypeError, ValueError):
-            variables = Variables(step.root, loader, {**host, **chosen})
+            variables = Variables(tree_of(step), loader, {**host, **chosen})
             for name, version, tag in () if step.real else of_host(variables):
                 found[name, version] = tag or found.get((name, version), "")
             for name in SUBNETS:
                 subnets.append(str(ipaddress.ip_network(str(variables.get(name)), strict=False)))
     return {
-        "programs": [[*program, tag] for program, tag in sorted(found.items())],
+        "programs": [(*program, tag) for program, tag in sorted(found.items())],
         "subnets": list(dict.fromkeys(subnets)),
     }

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from typing import Any
 
+from respray_lab.common.messages import Needs
 from respray_lab.controller.defaults import Variables, is_true
 from respray_lab.controller.tuning import Objection, known_versions
 
@@ -26,7 +26,7 @@ def require_runnable(variables: Variables, minor: int) -> None:
         )
 
 
-def of(variables: Variables) -> dict[str, Any]:
+def of(variables: Variables) -> Needs:
     version = str(variables.get("kube_version") or "").removeprefix("v")
     files, images = {}, []
     for download in variables.raw.get("downloads", {}).values():

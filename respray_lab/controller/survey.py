@@ -11,10 +11,11 @@ import resource
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
+from respray_lab.common.messages import Host, Needs, Request, Survey, SurveyAnswer
 from respray_lab.controller import (
     checksums,
     defaults,
@@ -68,7 +69,7 @@ def has_vault(value: Any) -> bool:
     return type(value).__name__ == "AnsibleVaultEncryptedUnicode"
 
 
-def describe(host: Any, variables: dict[str, Any], loader: Any) -> dict[str, Any]:
+def describe(host: Any, variables: dict[str, Any], loader: Any) -> Host:
     from ansible import context
     from ansible.errors import AnsibleError
     from ansible.template import Templar
@@ -91,15 +92,40 @@ def describe(host: Any, variables: dict[str, Any], loader: Any) -> dict[str, Any
         if str(render(variables.get("kube_vip_enabled"))).lower() in ("true", "yes"):
             found["kube_vip_address"] = render(variables.get("kube_vip_address"))
     text = {key: str(value) for key, value in found.items() if value not in (None, "")}
-    return {"name": host.name, "groups": variables["group_names"], **text}
+    return {
+        "name": host.name,
+        "groups": variables["group_names"],
+        "ansible_host": text.get("ansible_host"),
+        "ip": text.get("ip"),
+        "access_ip": text.get("access_ip"),
+        "ip6": text.get("ip6"),
+        "access_ip6": text.get("access_ip6"),
+        "user": text.get("user"),
+        "port": text.get("port"),
+        "password": text.get("password"),
+        "connection": text.get("connection"),
+        "http_proxy": text.get("http_proxy"),
+        "https_proxy": text.get("https_proxy"),
+        "kube_apiserver_port": text.get("kube_apiserver_port"),
+        "apiserver_loadbalancer_domain_name": text.get("apiserver_loadbalancer_domain_name"),
+        "balancer_address": text.get("balancer_address"),
+        "balancer_port": text.get("balancer_port"),
+        "kube_vip_address": text.get("kube_vip_address"),
+    }
 
 
-def tune(step: workspace.Step, home: Path, cli: Any, seen: dict[Any, Any]) -> dict[str, Any]:
+class Tuned(NamedTuple):
+    variables: dict[str, Any]
+    needs: Needs | None = None
+    objection: str | None = None
+
+
+def tune(step: Request, home: Path, cli: Any, seen: dict[Any, Any]) -> Tuned:
     """The variables that respray sets for the step, and what it downloads with them."""
     from ansible import context
 
     if not (step.source or step.kube_versions) or not seen:
-        return {"variables": {}}
+        return Tuned({})
     sources = context.CLIARGS["inventory"]
     context.CLIARGS["inventory"] = [
         path for path in sources if Path(path).parent != home / "sample"
@@ -107,17 +133,17 @@ def tune(step: workspace.Step, home: Path, cli: Any, seen: dict[Any, Any]) -> di
     loader, inventory, manager = cli._play_prereqs()
     given = {name: manager.get_vars(host=host) for name, host in inventory.hosts.items()}
     planes = [own for own in seen.values() if "kube_control_plane" in own["group_names"]]
-    variables = defaults.Variables(step.root, loader, [*planes, *seen.values()][0])
+    variables = defaults.Variables(workspace.tree_of(step), loader, [*planes, *seen.values()][0])
     try:
         chosen = tuning.choose(variables, given, step.source, step.kube_versions)
         variables.raw.update(chosen)
-        return {"variables": chosen, "needs": real_downloads.of(variables) if step.source else None}
+        return Tuned(chosen, real_downloads.of(variables) if step.source else None)
     except tuning.Objection as objection:
-        return {"variables": {}, "objection": str(objection)}
+        return Tuned({}, objection=str(objection))
 
 
-def survey(step: workspace.Step, home: Path) -> dict[str, Any]:
-    without, step.without = step.without, []
+def survey(step: Request, home: Path) -> Survey:
+    without, step = step.without, step._replace(without=[])
     args = workspace.enter(step, home)
     os.environ["ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED"] = "1"
     from ansible import context
@@ -162,7 +188,7 @@ def survey(step: workspace.Step, home: Path) -> dict[str, Any]:
     tuned = tune(step, home, cli, seen)
     groups_named = list(inventory.groups)
     views = [*seen.values(), *program_versions.as_regrouped(inventory, manager)]
-    tuned["wants"] = program_versions.of(step, loader, views, tuned["variables"])
+    wants = program_versions.of(step, loader, views, tuned.variables)
     for variables in seen.values():
         for changing in ("hostvars", "vars", "omit", "ansible_playbook_python"):
             variables.pop(changing, None)
@@ -171,12 +197,15 @@ def survey(step: workspace.Step, home: Path) -> dict[str, Any]:
     # part of a checkpoint's key as they are.
     groups = workspace.scenario_vars(step.scenario)
     view += "".join(f"{group}:{yaml.serialize(node)}" for group, node in groups.items())
-    view += json.dumps(tuned["variables"])
-    overrides = dict(tuned["variables"])
+    view += json.dumps(tuned.variables)
+    overrides = dict(tuned.variables)
     if not (step.real and step.source == "upstream"):
-        overrides.update(checksums.overrides(step.root, list(seen.values())))
+        overrides.update(checksums.overrides(workspace.tree_of(step), list(seen.values())))
     return {
-        **tuned,
+        "variables": tuned.variables,
+        "needs": tuned.needs,
+        "objection": tuned.objection,
+        "wants": wants,
         "hosts": hosts,
         "everyone": everyone,
         "groups": groups_named,
@@ -187,25 +216,25 @@ def survey(step: workspace.Step, home: Path) -> dict[str, Any]:
 
 
 def main() -> None:
-    step = workspace.Step(**json.load(sys.stdin))
+    step = Request(**json.load(sys.stdin))
     said = io.StringIO()
-    answer: dict[str, Any]
+    answer: SurveyAnswer
     with tempfile.TemporaryDirectory(dir="/kubespray") as home:
         os.environ["ANSIBLE_CACHE_PLUGIN"] = "memory"
         try:
             with contextlib.redirect_stderr(said), contextlib.redirect_stdout(said):
-                answer = {"Ok": survey(step, Path(home))}
+                answer = {"Read": survey(step, Path(home))}
         except SystemExit as end:
             complaints = [line for line in said.getvalue().splitlines() if ": error: " in line]
             otherwise = said.getvalue() if end.code else "this command runs no playbook"
-            answer = {"Err": "\n".join(complaints) or otherwise}
+            answer = {"Refused": "\n".join(complaints) or otherwise}
         except MemoryError:
-            answer = {"Err": "the inventory is too large to read"}
+            answer = {"Refused": "the inventory is too large to read"}
         except BaseException as error:
             if not isinstance(error, Refusal) and not type(error).__name__.startswith("Ansible"):
                 raise
             text = f"{said.getvalue()}{error}".replace(f"{home}/", "")
-            answer = {"Err": text}
+            answer = {"Refused": text}
     json.dump(answer, sys.stdout)
 
 

@@ -26,9 +26,9 @@ def flatten(blocks: Iterable[Any]) -> Iterator[Any]:
 
 
 class Until:
-    def __init__(self, name: str, queue: Any) -> None:
-        """`queue` is Ansible's TaskQueueManager."""
-        self.name, self.queue = name, queue
+    def __init__(self, pattern: str, queue: Any) -> None:
+        """`pattern` matches the task's names, and `queue` is Ansible's TaskQueueManager."""
+        self.pattern, self.queue = re.compile(pattern), queue
         self.passed: set[str] = set()
         # The task has failed on these, even if that was then ignored or rescued.
         self.failed: set[str] = set()
@@ -83,7 +83,7 @@ class Until:
             self.failed.add(host)
 
     def is_named(self, name: str) -> bool:
-        return self.name in (name, name.partition(" : ")[2])
+        return self.pattern.match(name) is not None
 
     def leads_there(self, task: Any) -> bool:
         return self.is_named(name_of(task)) or task.get_path() in self.places

@@ -8,12 +8,12 @@ import os
 import re
 import shutil
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from respray_lab.common.messages import Request
 from respray_lab.controller.paths import HOME
 
 PLUGINS = Path(__file__).parent / "plugins"
@@ -22,30 +22,8 @@ COLLECTION = "kubernetes_sigs.kubespray"
 KEPT = ("credentials", "artifacts")
 
 
-@dataclass
-class Step:
-    """What the harness sends: `Request` in harness/ansible/request.rs."""
-
-    args: list[str]
-    files: dict[str, str]
-    sources: list[str]
-    scenario: str
-    sample_vars: bool
-    without: list[str]
-    until: str | None
-    tree: str
-    collection: bool
-    stock: bool
-    mitogen: bool
-    speedups_off: list[str]
-    source: str | None
-    real: bool
-    kube_versions: list[str]
-    overrides: str
-
-    @property
-    def root(self) -> Path:
-        return Path("/kubespray", self.tree)
+def tree_of(step: Request) -> Path:
+    return Path("/kubespray", step.tree)
 
 
 def scenario_vars(scenario: str) -> dict[str, yaml.MappingNode]:
@@ -66,10 +44,10 @@ def write_without(folder: Path, hosts: list[str]) -> Path:
     return source
 
 
-def write_sample(step: Step, folder: Path, shadowing: set[str]) -> Path:
+def write_sample(step: Request, folder: Path, shadowing: set[str]) -> Path:
     """A later source wins for any group but `all`, so the sample gives up the keys set there."""
     source = write_without(folder, [])
-    sample = step.root / "inventory/sample/group_vars"
+    sample = tree_of(step) / "inventory/sample/group_vars"
     if sample.is_dir():
         shutil.copytree(sample, folder / "group_vars", ignore_dangling_symlinks=True)
     for path in folder.glob("group_vars/**/*.yml") if shadowing else ():
@@ -84,7 +62,7 @@ def write_sample(step: Step, folder: Path, shadowing: set[str]) -> Path:
     return source
 
 
-def write_inventory(step: Step, folder: Path) -> list[Path]:
+def write_inventory(step: Request, folder: Path) -> list[Path]:
     """Replaces the last step's files, and keeps what kubespray or a shell step has added."""
     written = folder.with_name("inventory.json")
     for name in json.loads(written.read_text()) if written.exists() else []:
@@ -98,7 +76,7 @@ def write_inventory(step: Step, folder: Path) -> list[Path]:
     return [folder / name for name in step.sources]
 
 
-def lay_out(step: Step, home: Path) -> list[Path]:
+def lay_out(step: Request, home: Path) -> list[Path]:
     """Returns the inventory sources, weakest first."""
     groups = scenario_vars(step.scenario)
     sources = write_inventory(step, home / "inventory")
@@ -112,7 +90,7 @@ def lay_out(step: Step, home: Path) -> list[Path]:
     return sources
 
 
-def locate(step: Step, word: str, inventory: Path) -> str:
+def locate(step: Request, word: str, inventory: Path) -> str:
     """Finds a playbook where this commit keeps it, and an @file beside the inventory."""
     attached = re.fullmatch(r"((?:-[el]|--[a-z-]+=)?@|--vault-pass(?:word)?-file=)(.+)", word)
     if attached:
@@ -123,23 +101,23 @@ def locate(step: Step, word: str, inventory: Path) -> str:
     name = Path(word).name
     if step.collection:
         for stem in (Path(name).stem.replace("-", "_"), Path(name).stem):
-            if (step.root / f"playbooks/{stem}.yml").exists():
+            if (tree_of(step) / f"playbooks/{stem}.yml").exists():
                 return f"{COLLECTION}.{stem}"
         return word
     places = (word, name, f"playbooks/{name}")
-    return next((place for place in places if (step.root / place).exists()), word)
+    return next((place for place in places if (tree_of(step) / place).exists()), word)
 
 
-def enter(step: Step, home: Path) -> list[str]:
+def enter(step: Request, home: Path) -> list[str]:
     """Sets this process up as the user's shell would be, and returns the arguments."""
     sources = lay_out(step, home)
-    os.chdir(home if step.collection else step.root)
+    os.chdir(home if step.collection else tree_of(step))
     environment: dict[str, Any] = {
         "ANSIBLE_INVENTORY_PLUGINS": PLUGINS / "inventory",
         "ANSIBLE_CALLBACK_PLUGINS": PLUGINS / "callback",
     }
     if step.collection:
-        environment["ANSIBLE_COLLECTIONS_PATH"] = f"{step.root}.collections"
+        environment["ANSIBLE_COLLECTIONS_PATH"] = f"{tree_of(step)}.collections"
     if step.mitogen:
         packages = Path(yaml.__file__).parent.parent
         environment["ANSIBLE_STRATEGY_PLUGINS"] = packages / "ansible_mitogen/plugins/strategy"
@@ -155,4 +133,4 @@ def enter(step: Step, home: Path) -> list[str]:
 
 
 if __name__ == "__main__":
-    lay_out(Step(**json.load(sys.stdin)), HOME)
+    lay_out(Request(**json.load(sys.stdin)), HOME)

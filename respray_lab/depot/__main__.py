@@ -9,15 +9,15 @@ import json
 import os
 import sys
 from pathlib import Path
-from typing import Any
 
+from respray_lab.common import messages
 from respray_lab.depot import assembly, programs, upstream
 from respray_lab.depot.store import Lacking, OutOfReach, Store
 
 
-def fill(store: Store, order: dict[str, Any]) -> dict[str, Any]:
+def fill(store: Store, order: messages.OrderReal) -> messages.DepotContents:
     source = upstream.Upstream(store) if order["source"] == "upstream" else assembly.Assembly(store)
-    index: dict[str, dict[str, str]] = {"files": {}, "images": {}}
+    index: messages.DepotIndex = {"files": {}, "images": {}}
     items = []
     for needs in order["needs"]:
         source.require(needs["kube_version"], needs["known_versions"])
@@ -34,15 +34,18 @@ def fill(store: Store, order: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def main() -> None:
-    answer: dict[str, Any]
-    store, order = Store(Path(os.environ["DEPOT"])), json.load(sys.stdin)
+def deliver(
+    store: Store, order: messages.Order
+) -> messages.DepotContentsDelivery | messages.RealProgramsDelivery:
     try:
-        answer = {"Filled": (programs.fill if "programs" in order else fill)(store, order)}
-    except (Lacking, OutOfReach) as error:
-        answer = {type(error).__name__: str(error)}
-    json.dump(answer, sys.stdout)
+        if order["tier"] == "real":
+            return messages.DepotContentsDeliveryFilled(Filled=fill(store, order))
+        return messages.RealProgramsDeliveryFilled(Filled=programs.fill(store, order))
+    except Lacking as error:
+        return messages.DepotContentsDeliveryLacking(Lacking=str(error))
+    except OutOfReach as error:
+        return messages.DepotContentsDeliveryOutOfReach(OutOfReach=str(error))
 
 
 if __name__ == "__main__":
-    main()
+    json.dump(deliver(Store(Path(os.environ["DEPOT"])), json.load(sys.stdin)), sys.stdout)

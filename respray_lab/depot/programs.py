@@ -7,24 +7,14 @@ import json
 import os
 import shutil
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from respray_lab.common.messages import OrderSimulated, RealProgram, RealPrograms
 from respray_lab.common.real_programs import REAL_PROGRAMS
 from respray_lab.depot import labels, releases
 from respray_lab.depot.packages import Package, Packages, numbers
 from respray_lab.depot.store import CODE_VERSION, Item, Lacking, OutOfReach, Store, say
-
-
-@dataclass
-class Program:
-    name: str
-    asked: str
-    version: str
-    source: str
-    command: list[str]
-    pod_args: list[str] = field(default_factory=list)
 
 
 def nearest(offers: Sequence[Package], version: str) -> Package:
@@ -52,7 +42,7 @@ def locate(name: str, folders: Sequence[Path]) -> Path:
 
 
 class Programs:
-    def __init__(self, store: Store, sources: list[str]) -> None:
+    def __init__(self, store: Store, sources: Sequence[str]) -> None:
         self.store, self.sources, self.packages = store, list(sources), Packages(store)
 
     def with_libraries(self, name: str, folders: list[Path]) -> list[str]:
@@ -68,19 +58,26 @@ class Programs:
         named = self.store.tree((loader, name), copy) / name
         return [str(named), "--library-path", ":".join(search), str(locate(name, folders))]
 
-    def from_upstream(self, name: str, version: str, tag: str) -> Program:
+    def from_upstream(self, name: str, version: str, tag: str) -> RealProgram:
         real = REAL_PROGRAMS[name]
         if not real.releases:
             command = self.with_libraries(name, [releases.image(self.store, name, tag)])
         else:
             command = [str(locate(name, [releases.release(self.store, name, version)]))]
-        return Program(name, version, version, "upstream", command, list(real.pod_args))
+        return RealProgram(
+            name=name,
+            asked=version,
+            version=version,
+            source="upstream",
+            command=command,
+            pod_args=list(real.pod_args),
+        )
 
     def unpack(self, package: Package) -> list[Path]:
         libraries = [self.packages.unpack_file(*library) for library in package.libraries]
         return [self.packages.unpack(package), *libraries]
 
-    def from_packages(self, name: str, version: str, tag: str) -> Program:
+    def from_packages(self, name: str, version: str, tag: str) -> RealProgram:
         real = REAL_PROGRAMS[name]
         names = filter(None, (real.conda_package, real.debian_package))
         offers = [offer for one in names for offer in self.packages.offers(one)]
@@ -104,20 +101,27 @@ class Programs:
             modules = self.packages.offers("libnginx-mod-stream")
             root = self.packages.unpack(next(m for m in modules if m.source == package.source))
             pod_args = ["-g", f"load_module {next(root.glob('**/*stream_module.so'))}; daemon off;"]
-        return Program(name, version, package.version, package.source, command, pod_args)
+        return RealProgram(
+            name=name,
+            asked=version,
+            version=package.version,
+            source=package.source,
+            command=command,
+            pod_args=pod_args,
+        )
 
-    def from_source(self, source: str, name: str, version: str, tag: str) -> dict[str, Any]:
+    def from_source(self, source: str, name: str, version: str, tag: str) -> RealProgram:
         def make() -> Item:
             say(f"{name} {version} from {source}")
             get = self.from_upstream if source == "upstream" else self.from_packages
-            return Item("", json.dumps(asdict(get(name, version, tag))))
+            return Item("", json.dumps(get(name, version, tag)))
 
-        found: dict[str, Any] = json.loads(
+        found: RealProgram = json.loads(
             self.store.once((CODE_VERSION, source, name, version, tag), make).origin
         )
         return found
 
-    def get(self, name: str, version: str, tag: str) -> dict[str, Any]:
+    def get(self, name: str, version: str, tag: str) -> RealProgram:
         *preferred, last = self.sources
         for source in preferred:
             try:
@@ -143,10 +147,10 @@ class Programs:
         return found
 
 
-def fill(store: Store, order: dict[str, Any]) -> dict[str, Any]:
-    """`RealPrograms` in harness/lab/depot.rs. Labs find it under the order's name too."""
+def fill(store: Store, order: OrderSimulated) -> RealPrograms:
+    """Labs find the answer under the order's name too."""
     programs = Programs(store, order["sources"])
-    supply = {
+    supply: RealPrograms = {
         "programs": [programs.get(*program) for program in order["programs"]],
         "python_path": programs.python_path(),
     }

@@ -10,15 +10,15 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
-from typing import Any
 
 from respray_lab.common import pod_network
+from respray_lab.common.messages import Credentials, GatewayConfig
 from respray_lab.common.network import GATEWAY, GATEWAY_IPV6
 from respray_lab.gateway import names, refusals, web
 from respray_lab.gateway.authority import STATE, Authority
 
 
-def route(topology: dict[str, Any]) -> None:
+def route(topology: GatewayConfig) -> None:
     commands = [
         "link add lab type bridge",
         # A bridge with no address of its own takes that of a port, and changes it as they come.
@@ -41,8 +41,9 @@ def route(topology: dict[str, Any]) -> None:
         ]
     commands += [f"address add {address} dev lab" for address in topology["services"]]
     commands += [f"route add {address} dev lab" for address in addresses]
-    for node in topology["nodes"] if topology["pods_subnet"] else ():
-        share = pod_network.share(topology["pods_subnet"], node["index"])
+    pods_subnet = topology["pods_subnet"] or ""
+    for node in topology["nodes"] if pods_subnet else ():
+        share = pod_network.share(pods_subnet, node["index"])
         commands += [
             f"route add {share} via {node['addresses'][0]} dev lab onlink",
             f"rule add to {share} table main",
@@ -52,9 +53,8 @@ def route(topology: dict[str, Any]) -> None:
 
 
 def main() -> None:
-    topology, settings = json.load(sys.stdin)
-    topology.update(settings)
-    Path("/run/respray/settings.json").write_text(json.dumps(settings))
+    topology: GatewayConfig = json.load(sys.stdin)
+    Path("/run/respray/settings.json").write_text(json.dumps(topology))
     route(topology)
     authority = Authority()
     key = STATE / "id_ed25519"
@@ -67,7 +67,7 @@ def main() -> None:
         refusals.Watch(topology, GATEWAY, ports).serve,
         *(server.serve_forever for server in web_servers),
     ]
-    credentials = {
+    credentials: Credentials = {
         "ca": authority.pem,
         "private_key": key.read_text(),
         "public_key": key.with_suffix(".pub").read_text(),

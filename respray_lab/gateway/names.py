@@ -6,7 +6,8 @@ import contextlib
 import ipaddress
 import socket
 import struct
-from typing import Any
+
+from respray_lab.common.messages import GatewayConfig
 
 A, AAAA = 1, 28
 NO_SUCH_NAME = 3
@@ -14,7 +15,7 @@ IP_PKTINFO = 8
 
 
 class Resolver:
-    def __init__(self, topology: dict[str, Any], gateway: str) -> None:
+    def __init__(self, topology: GatewayConfig, gateway: str) -> None:
         self.gateway = gateway
         self.nodes = {
             name: node["addresses"] for node in topology["nodes"] for name in node["names"]

@@ -1,6 +1,6 @@
 """Notes each connection that the gateway refuses. A task that fails by one is no verdict.
 
-Run as a program, it prints them: `Refusal` in harness/verdict/causes.rs.
+Run as a program, it prints them.
 """
 
 from __future__ import annotations
@@ -12,7 +12,8 @@ import socket
 import struct
 import time
 from pathlib import Path
-from typing import Any
+
+from respray_lab.common.messages import GatewayConfig, Refusal
 
 LOG = Path("/run/respray/refused.jsonl")
 IPV4, ATTACH_FILTER = 0x0800, 26
@@ -30,7 +31,7 @@ ONLY_SYN = (
 
 
 class Watch:
-    def __init__(self, topology: dict[str, Any], gateway: str, ports: set[int]) -> None:
+    def __init__(self, topology: GatewayConfig, gateway: str, ports: set[int]) -> None:
         self.own, self.ports = {gateway, *topology["services"]}, ports
         self.nodes = {address for node in topology["nodes"] for address in node["addresses"]}
         self.nodes.update(topology["floating"])
@@ -53,11 +54,14 @@ class Watch:
             (port,) = struct.unpack_from("!H", packet, (packet[0] & 15) * 4 + 2)
             workload = any(target in subnet for subnet in self.cluster)
             if self.refuses(str(target), port) and not (workload and self.has_pods):
-                entry = {"address": str(target), "port": port, "workload": workload}
                 with LOG.open("a") as log:
-                    print(json.dumps([time.time(), entry]), file=log)
+                    print(json.dumps([time.time(), str(target), port, workload]), file=log)
 
 
 if __name__ == "__main__":
     lines = LOG.read_text().split("\n")[-2000:-1] if LOG.exists() else []
-    print(json.dumps([{**entry, "age": time.time() - at} for at, entry in map(json.loads, lines)]))
+    refusals = [
+        Refusal(address=address, port=port, workload=workload, age=time.time() - at)
+        for at, address, port, workload in map(json.loads, lines)
+    ]
+    print(json.dumps(refusals))

@@ -16,6 +16,7 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 from urllib.parse import urlsplit
 
+from respray_lab.common.messages import GatewayConfig
 from respray_lab.common.unmodelled import Unmodelled, record_unmodelled
 from respray_lab.gateway import supplies
 from respray_lab.gateway.authority import STATE, Authority
@@ -40,7 +41,7 @@ class Server(socketserver.ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 256
     authority: Authority
-    topology: dict[str, Any]
+    topology: GatewayConfig
 
     def server_bind(self) -> None:
         # A reply must come from the address that was asked, which may be a service's.
@@ -178,7 +179,7 @@ class Balancer(socketserver.BaseRequestHandler):
                     return
 
 
-def listen(topology: dict[str, Any], authority: Authority) -> list[Server]:
+def listen(topology: GatewayConfig, authority: Authority) -> list[Server]:
     Server.authority, Server.topology = authority, topology
     handlers: dict[int, Any] = dict.fromkeys([80, 443, *topology["proxy_ports"]], Web)
     handlers.update(dict.fromkeys(topology["balancer_ports"], Balancer))

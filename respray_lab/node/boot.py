@@ -4,9 +4,9 @@ import json
 import os
 import subprocess
 from pathlib import Path
-from typing import Any
 
 from respray_lab.common import pod_network
+from respray_lab.common.messages import Node, NodeConfig
 from respray_lab.common.network import GATEWAY, GATEWAY_IPV6
 from respray_lab.node import kernel, linux
 from respray_lab.node.standins.call import RAN
@@ -16,7 +16,7 @@ def ip(*commands: str) -> None:
     subprocess.run(["ip", "-batch", "-"], input="\n".join(commands), text=True, check=True)
 
 
-def join_network(node: dict[str, Any]) -> None:
+def join_network(node: Node) -> None:
     """Leaves the gateway's network namespace, with one wire to the gateway's bridge."""
     gateway_side = os.open("/proc/self/ns/net", os.O_RDONLY)
     wire = f"node{node['index']}"
@@ -46,7 +46,7 @@ def join_network(node: dict[str, Any]) -> None:
     ip(*commands)
 
 
-def first_boot(node: dict[str, Any], ca: str) -> None:
+def first_boot(node: Node, ca: str) -> None:
     hostname = node["hostname"]
     Path("/etc/hostname").write_text(f"{hostname}\n")
     Path("/etc/hosts").write_text(
@@ -58,7 +58,7 @@ def first_boot(node: dict[str, Any], ca: str) -> None:
     subprocess.run(["/opt/respray/common/trust-ca.sh"], input=ca, text=True, check=True)
 
 
-def allow_logins(node: dict[str, Any], key: str) -> None:
+def allow_logins(node: Node, key: str) -> None:
     """Lets in each of the inventory's users, on each of its ports, with sudo."""
     known = {line.split(":")[0] for line in Path("/etc/passwd").read_text().splitlines()}
     for user, password in node["users"].items():
@@ -89,7 +89,7 @@ def prepare_for_programs() -> None:
 
 def main() -> None:
     os.umask(0o022)
-    config = json.loads(Path("/run/respray/node.json").read_text())
+    config: NodeConfig = json.loads(Path("/run/respray/node.json").read_text())
     node = config["node"]
     join_network(node)
     if not Path("/usr/local/share/ca-certificates/respray.crt").exists():

@@ -1,6 +1,6 @@
 """Prints which programs have run on this node, and the last words of each unit that is down.
 
-That is `NodeState` in harness/verdict/causes.rs. With `--lasting`, it first waits to see which
+That is `NodeState`. With `--lasting`, it first waits to see which
 of the cluster's own units stay down, and prints only those.
 """
 
@@ -13,6 +13,8 @@ import sys
 import time
 from pathlib import Path
 from typing import Any
+
+from respray_lab.common.messages import Down, NodeState
 
 RAN = Path("/var/lib/respray/ran")
 JOINED = (Path("/var/lib/kubelet/kubeadm-flags.env"), Path("/etc/kubernetes/kubelet.conf"))
@@ -92,8 +94,8 @@ def lasting() -> list[Unit]:
     return [*dead, *first.values()]
 
 
-def describe(down: list[Unit]) -> list[dict[str, Any]]:
-    found = []
+def describe(down: list[Unit]) -> list[Down]:
+    found: list[Down] = []
     for unit in down:
         journal = output("journalctl", "--all", "--output=json", "-n1000", f"--unit={unit['Id']}")
         entries = [json.loads(line) for line in journal.split("\n") if line.startswith("{")]
@@ -110,4 +112,4 @@ if __name__ == "__main__":
         lasting() if "--lasting" in sys.argv else list(filter(is_down, units().values()))
     )
     ran = {path.name: time.time() - path.stat().st_mtime for path in RAN.glob("*")}
-    print(json.dumps({"ran": ran, "down": down}))
+    print(json.dumps(NodeState(ran=ran, down=down)))

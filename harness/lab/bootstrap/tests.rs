@@ -28,7 +28,7 @@ fn gzip(content: &[u8]) -> Vec<u8> {
 
 /// A package whose member `member` holds /bin/hello with that content.
 fn package(member: &str, content: &str) -> Vec<u8> {
-    let tar = crate::lab::payload::tar(&[("bin/hello".into(), content.into())].into());
+    let tar = crate::archive::tar(&[("bin/hello".into(), content.into())].into());
     let mut data = Vec::new();
     match member {
         "data.tar.gz" => data = gzip(&tar),

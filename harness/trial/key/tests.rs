@@ -58,7 +58,8 @@ fn key(rest: u8, changed: &str, to: u8) -> String {
     });
     let survey: Survey = serde_json::from_value(json!({
         "hosts": [host], "everyone": [], "groups": [], "digest": fill("<digest>"),
-        "overrides": "", "variables": {},
+        "overrides": "", "variables": {}, "limit": null, "objection": null, "needs": null,
+        "wants": {"programs": [], "subnets": []},
     }))
     .unwrap();
     let later =

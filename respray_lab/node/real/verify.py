@@ -1,6 +1,6 @@
 """On a control plane: is every node Ready at its version, and does a pod run on those in question?
 
-Reads `Inspection` of harness/verdict/cluster.rs on stdin, and prints a finding for each check.
+Reads an `Inspection` on stdin, and prints a finding for each check.
 """
 
 from __future__ import annotations
@@ -13,12 +13,14 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from respray_lab.common.messages import Inspection, InspectionAnswer
+
 # Host to what is wrong with it, which is empty if nothing is.
 Findings = dict[str, str]
 
 
 class Cluster:
-    def __init__(self, inspection: dict[str, Any]) -> None:
+    def __init__(self, inspection: Inspection) -> None:
         self.inspection = inspection
         # Each host's name in Kubernetes.
         self.names: dict[str, str] = {}
@@ -108,7 +110,7 @@ def main() -> None:
         lambda: cluster.settle(cluster.system_pods, hosts),
         cluster.pods,
     )
-    findings = []
+    findings: InspectionAnswer = []
     for check in checks:
         findings.append(check())
         if any(findings[-1].values()):

@@ -231,7 +231,7 @@ def test_a_program_of_an_image_runs_by_that_images_loader(server, store):
 
 def test_packages_stand_in_for_an_upstream_that_is_out_of_reach(server, store, monkeypatch):
     def from_packages(self, name, version, tag):
-        return programs.Program(name, version, "1.33.2", "conda-forge", [])
+        return {"name": name, "asked": version, "version": "1.33.2", "source": "conda-forge"}
 
     monkeypatch.setattr(programs.Programs, "from_packages", from_packages)
     server.shutdown()

@@ -12,6 +12,7 @@ from typing import Any
 
 from ansible.plugins.callback import CallbackBase
 
+from respray_lab.common.messages import Status
 from respray_lab.controller import contact, events
 from respray_lab.controller.until import Until, name_of
 
@@ -73,11 +74,11 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
 
     def end_if_reached(self, starting: Any = None) -> None:
         if self.until and self.until.is_reached(starting):
-            events.emit("until")
+            events.emit({"event": "until"})
             sys.stdout.flush()
             os._exit(0)
 
-    def result(self, result: Any, status: str, ignored: bool = False) -> None:
+    def result(self, result: Any, status: Status, ignored: bool = False) -> None:
         task, data = result._task, result._result
         # The strategy templates a task's name only while it announces the task.
         name = self.names.get(task._uuid) or name_of(task)
@@ -87,23 +88,25 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         ran = status in ("ok", "changed")
         message = "" if ran or status == "skipped" else "\n".join(dict.fromkeys(texts(data)))
         events.emit(
-            "result",
-            task=name,
-            host=host,
-            status=status,
-            message=message,
-            source=source_of(task),
-            targets=targets,
-            on_node=contact.take(host) and ran,
-            ignored=ignored,
+            {
+                "event": "result",
+                "task": name,
+                "host": host,
+                "status": status,
+                "message": message,
+                "source": source_of(task),
+                "targets": targets,
+                "on_node": contact.take(host) and ran,
+                "ignored": ignored,
+            }
         )
         if action == "pause" and ran and self.asks(result):
-            events.emit("broken", reason=f"the task {name!r} prompts, and nobody can answer")
+            events.emit({"event": "task-prompts", "task": name})
         if events.speedups_on and message.startswith("Unexpected failure during module execution"):
-            events.emit("broken", reason=f"Ansible crashed in {name!r}; try --stock: {message}")
+            events.emit({"event": "task-crashed", "task": name, "detail": message})
         missing = NO_PACKAGE.search(message)
         if missing:
-            events.emit("broken", reason=f"a sealed node cannot fetch packages: {missing[0]}")
+            events.emit({"event": "missing-package", "detail": missing[0]})
         if not ran and was_killed(data):
             events.end_as_killed(f"the session or the module of {name!r} on {host} was killed")
         if self.until:
@@ -125,12 +128,12 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool = False) -> None:
         self.end_if_reached(task)
         self.names[task._uuid] = name_of(task)
-        events.emit("task", name=name_of(task))
+        events.emit({"event": "task", "name": name_of(task)})
 
     v2_playbook_on_handler_task_start = v2_playbook_on_task_start
 
     def v2_playbook_on_vars_prompt(self, varname: str, *args: Any, **options: Any) -> None:
-        events.emit("broken", reason=f"the playbook prompts for {varname}, and nobody can answer")
+        events.emit({"event": "play-prompts", "variable": varname})
 
     def v2_runner_on_start(self, host: Any, task: Any) -> None:
         if self.until:
@@ -158,6 +161,5 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         if self.until:
             self.until.start_playbook([])
         self.end_if_reached()
-        events.emit(
-            "recap", hosts={host: stats.summarize(host) for host in sorted(stats.processed)}
-        )
+        hosts = {host: stats.summarize(host) for host in sorted(stats.processed)}
+        events.emit({"event": "recap", "hosts": hosts})

@@ -1,15 +1,17 @@
-//! A `run` step as the controller's programs take it.
+//! What the programs of respray_lab/controller are given, and what they answer.
 
 use std::collections::BTreeMap;
 
 use base64::Engine;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::ansible::{self, Recap, Status, TaskResult, Versions};
 use crate::scenario::{Install, Run, Scenario, Source, Tier};
 use crate::topology::Host;
 
-/// `Step` in respray_lab/controller/workspace.py.
-#[derive(Debug, Clone, Serialize)]
+/// A `run` step, for survey.py, workspace.py and launch.py.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub(crate) struct Request {
     pub args: Vec<String>,
     pub files: BTreeMap<String, String>,
@@ -17,6 +19,7 @@ pub(crate) struct Request {
     pub scenario: String,
     pub sample_vars: bool,
     pub without: Vec<String>,
+    /// A regular expression for the names of the task.
     pub until: Option<String>,
     pub tree: String,
     pub collection: bool,
@@ -46,7 +49,7 @@ impl Request {
             scenario: scenario.text.clone(),
             sample_vars: run.sample_vars,
             without: run.without.clone(),
-            until: run.until.clone(),
+            until: run.until.as_deref().map(ansible::task_pattern),
             tree: tree.to_owned(),
             collection: scenario.install == Install::Collection,
             stock,
@@ -60,13 +63,22 @@ impl Request {
     }
 }
 
-/// A step's inventory as Ansible reads it: the answer of respray_lab/controller/survey.py.
-#[derive(Debug, Clone, Deserialize)]
+/// What survey.py answers.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) enum SurveyAnswer {
+    Read(Box<Survey>),
+    /// Ansible's complaint about the command line or the inventory.
+    Refused(String),
+}
+
+/// A step's inventory as Ansible reads it.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 pub(crate) struct Survey {
     pub hosts: Vec<Host>,
     /// The names of `hosts`, and of those that `without` took out though the files list them.
     pub everyone: Vec<String>,
     pub groups: Vec<String>,
+    #[serde(deserialize_with = "Option::deserialize")]
     pub limit: Option<String>,
     /// Of the hosts in their order, with their groups and variables, and of the scenario's `vars`.
     pub digest: String,
@@ -75,14 +87,15 @@ pub(crate) struct Survey {
     /// Those that respray sets.
     pub variables: serde_json::Map<String, serde_json::Value>,
     /// Why it cannot set them.
+    #[serde(deserialize_with = "Option::deserialize")]
     pub objection: Option<String>,
+    #[serde(deserialize_with = "Option::deserialize")]
     pub needs: Option<Needs>,
-    pub wants: Option<Wants>,
+    pub wants: Wants,
 }
 
-/// What a step needs but for the real tier's files: the answer of
-/// respray_lab/controller/program_versions.py.
-#[derive(Debug, Clone, Deserialize)]
+/// What a step needs in either tier.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 pub(crate) struct Wants {
     /// Each real program's name, its version, and its image's tag if it has one.
     pub programs: Vec<(String, String, String)>,
@@ -90,8 +103,8 @@ pub(crate) struct Wants {
     pub subnets: Vec<String>,
 }
 
-/// What a step needs on real nodes: the answer of respray_lab/controller/real_downloads.py.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+/// What a step needs on real nodes.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Needs {
     /// With no `v`.
     pub kube_version: String,
@@ -100,7 +113,59 @@ pub(crate) struct Needs {
     pub files: BTreeMap<String, String>,
     pub images: Vec<String>,
     pub pause: String,
+    #[serde(deserialize_with = "Option::deserialize")]
     pub pods_subnet: Option<String>,
     /// The command, on a control plane.
     pub kubectl: Vec<String>,
+}
+
+/// One line of what launch.py sends while a playbook runs.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(tag = "event", rename_all = "kebab-case")]
+pub(crate) enum Message {
+    Start(Versions),
+    /// Ansible has accepted its arguments and the inventory, and turns to the playbooks.
+    Loaded,
+    Task {
+        name: String,
+    },
+    Result(#[serde(with = "SentResult")] TaskResult),
+    /// What Ansible prints after `ERROR!`.
+    Error {
+        message: String,
+    },
+    /// This and the next three are the causes of the same names.
+    TaskPrompts {
+        task: String,
+    },
+    PlayPrompts {
+        variable: String,
+    },
+    TaskCrashed {
+        task: String,
+        detail: String,
+    },
+    MissingPackage {
+        detail: String,
+    },
+    /// The step's `until` task has run, and Ansible ends here.
+    Until,
+    Recap {
+        hosts: Recap,
+    },
+}
+
+/// A stored result may leave out what is empty, and one that is sent may not. The compiler holds
+/// these fields to those of `TaskResult`.
+#[derive(Deserialize, JsonSchema)]
+#[serde(remote = "TaskResult")]
+struct SentResult {
+    task: String,
+    host: String,
+    status: Status,
+    message: String,
+    source: String,
+    targets: Vec<String>,
+    on_node: bool,
+    ignored: bool,
 }

@@ -1,13 +1,14 @@
 //! What the nodes and the gateway know of a failure that Ansible does not: which program died,
 //! which programs had a say, and whether the lab itself was in the way.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::net::IpAddr;
+use std::collections::BTreeSet;
+use std::net::SocketAddr;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::Failure;
+use super::{Cause, Failure};
+use crate::messages::{Down, LabState, Program};
 
 /// A task that has taken this many seconds was waiting, perhaps for what had died before it began.
 const WAITED: f64 = 10.0;
@@ -17,19 +18,6 @@ const UNSERVED: [&str; 2] =
 
 /// The name under which a unit that a playbook has left down appears among a trial's results.
 pub(crate) const CHECK: &str = "respray | The node's services and static pods run";
-
-/// A real program that has run in a trial.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Program {
-    pub name: String,
-    /// The release that ran.
-    pub version: String,
-    /// The release that kubespray asked for.
-    pub asked: String,
-    /// `upstream`, or where the package is from.
-    pub source: String,
-}
 
 impl Program {
     pub fn is_another_minor(&self) -> bool {
@@ -64,39 +52,6 @@ impl std::fmt::Display for LastWords {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "{} on {}: {}", self.unit, self.host, self.lines.join("\n"))
     }
-}
-
-/// The answer of respray_lab/node/state.py. Every age is in seconds before that answer.
-#[derive(Debug, Default, Deserialize)]
-pub(crate) struct NodeState {
-    /// A real program by its name and the version asked for, and a stand-in by its name alone.
-    ran: BTreeMap<String, f64>,
-    down: Vec<Down>,
-}
-
-#[derive(Debug, Deserialize)]
-struct Down {
-    unit: String,
-    pod: bool,
-    age: f64,
-    lines: Vec<String>,
-}
-
-/// A connection that the gateway did not take: the answer of respray_lab/gateway/refusals.py.
-#[derive(Debug, Deserialize)]
-pub(crate) struct Refusal {
-    address: IpAddr,
-    port: u16,
-    /// The address is a pod's or a service's, which the control plane tries all the time.
-    workload: bool,
-    age: f64,
-}
-
-/// The lab at one moment.
-#[derive(Debug, Default)]
-pub(crate) struct LabState {
-    pub nodes: BTreeMap<String, NodeState>,
-    pub refusals: Vec<Refusal>,
 }
 
 /// The task that failed.
@@ -175,17 +130,17 @@ impl LabState {
     }
 
     /// Why the failures are the lab's doing, if they may be.
-    pub fn obstacle(&self, task: &FailedTask, failures: &[Failure]) -> Option<String> {
+    pub fn obstacle(&self, failed: &FailedTask, failures: &[Failure]) -> Option<Cause> {
         let mentions = |text: &str| failures.iter().any(|failure| failure.message.contains(text));
         self.refusals.iter().find_map(|refusal| {
-            let place = format!("{}:{}", refusal.address, refusal.port);
-            if !refusal.workload {
-                (refusal.age <= task.ages.end).then(|| {
-                    format!("the lab refused a connection to {place}, where it has no server")
-                })
+            let task = failures[0].task.clone().unwrap_or_default();
+            let address = SocketAddr::new(refusal.address, refusal.port);
+            if refusal.workload {
+                (mentions(&address.to_string()) || UNSERVED.into_iter().any(mentions))
+                    .then_some(Cause::NeedsWorkload { task, address })
             } else {
-                (mentions(&place) || UNSERVED.into_iter().any(mentions))
-                    .then(|| format!("the task needs the pod behind {place}, and no workload runs"))
+                (refusal.age <= failed.ages.end)
+                    .then_some(Cause::RefusedConnection { task, address })
             }
         })
     }

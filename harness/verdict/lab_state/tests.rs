@@ -69,5 +69,6 @@ fn a_refused_connection_is_the_labs_trouble(
     let refusal = json!({"address": "10.9.0.1", "port": 443, "workload": workload, "age": age});
     let failures = [Failure { message: message.into(), ..Failure::default() }];
     let obstacle = lab(json!({}), json!([refusal])).obstacle(&task(3.0), &failures);
+    let obstacle = obstacle.map(|cause| cause.to_string());
     assert_eq!(obstacle.is_some_and(|why| why.contains("10.9.0.1:443")), counts);
 }
