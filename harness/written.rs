@@ -17,8 +17,12 @@ pub(crate) const LEFT_OUT: &[&str] = &[
     "*/.cache",
     "*/.kube/cache",
     "*/__pycache__",
+    "/.dockerenv",
     "/etc/machine-id",
+    "/etc/ssh/lab_keys",
     "/opt/respray",
+    // A module that a task's `timeout` has given up on may still be running.
+    "/tmp/ansible_*_payload_*",
     "/tmp/systemd-private-*",
     "/var/backups/etcd-*",
     "/var/cache",

@@ -11,6 +11,7 @@ from respray_lab.common import programs
 from respray_lab.common.download import Download, standin_script
 from respray_lab.common.packing import archive
 from respray_lab.common.real_programs import REAL_PROGRAMS
+from respray_lab.common.unmodelled import UNMODELLED, Unmodelled
 from respray_lab.gateway import calico
 from respray_lab.node.standins import tools
 
@@ -34,7 +35,12 @@ REAL = {name: real.download for name, real in REAL_PROGRAMS.items() if real.down
 def script(name: str, version: str) -> bytes:
     if name not in REAL:
         return standin_script(name, version)
-    command = programs.find(name, version)["command"]
+    try:
+        command = programs.find(name, version)["command"]
+    except Unmodelled as missing:
+        # The download is no trouble in itself. Only a call of the program has no answer.
+        start = shlex.quote(f"{missing}, in `{name}")
+        return f"#!/bin/sh\necho {start} \"$*\"'`' >>{UNMODELLED}\nexit 1\n".encode()
     words = ["/opt/respray/node/standins/real.sh", name, version, str(len(command)), *command]
     return f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n'.encode()
 
