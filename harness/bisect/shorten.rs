@@ -1,21 +1,11 @@
 //! A cheaper scenario for the middle of a search: set up at one commit, and ended at the failing task.
 
-use serde::{Deserialize, Serialize};
-use serde_yaml::Mapping;
-
-use crate::scenario::{Scenario, Step, Tier};
-use crate::text;
+use crate::scenario::{Scenario, Step, Tier, definition};
 use crate::verdict::Failure;
 
-#[derive(Serialize, Deserialize)]
-struct Lists {
-    setup: Vec<Mapping>,
-    steps: Vec<Mapping>,
-}
-
-/// `None` if that would save no time, or if the file is laid out so that it cannot be rewritten.
+/// `None` if that would save no time, or if the whole file would have to be laid out anew.
 ///
-/// The result is parsed from its own text, which is what a trial saves as its evidence.
+/// The result's text is saved as the trial's evidence, where its author should recognise it.
 pub(super) fn shortened(
     scenario: &Scenario,
     setup_commit: &str,
@@ -23,38 +13,17 @@ pub(super) fn shortened(
 ) -> Option<Scenario> {
     // The real tier has no checkpoints to share.
     scenario.setup.iter().find_map(Step::as_run).filter(|_| scenario.kubernetes != Tier::Real)?;
-    let mut lists: Lists = serde_yaml::from_str(&scenario.text).ok()?;
-    let (mut setup, mut steps) = (scenario.setup.clone(), scenario.steps.clone());
-    for (step, written) in setup.iter_mut().zip(&mut lists.setup) {
-        if let Step::Run(run) = step {
-            let reference = run.reference.get_or_insert_with(|| setup_commit.to_owned());
-            written.insert("ref".into(), reference.as_str().into());
-        }
+    let mut short = scenario.definition().ok().filter(|short| short.keeps_layout())?;
+    for run in short.setup.iter_mut().filter_map(definition::Step::as_run_mut) {
+        run.reference.get_or_insert_with(|| setup_commit.to_owned());
     }
-    steps.truncate(failure.step?);
-    lists.steps.truncate(steps.len());
-    if let (Some(Step::Run(run)), Some(task)) = (steps.last_mut(), &failure.task) {
+    short.steps.truncate(failure.step?);
+    if let (Some(definition::Step::Run(run)), Some(task)) = (short.steps.last_mut(), &failure.task)
+    {
         run.until = Some(task.clone());
-        lists.steps.last_mut()?.insert("until".into(), task.as_str().into());
     }
-    let text = other_sections(&scenario.text) + &serde_yaml::to_string(&lists).ok()?;
-    let short = Scenario::parse_with(&scenario.name, &text, &scenario.files).ok()?;
-    let is_as_meant =
-        format!("{:?}", (&short.setup, &short.steps)) == format!("{:?}", (setup, steps));
-    is_as_meant.then(|| short.in_tier(Some(scenario.kubernetes)))
-}
-
-/// The text is cut and not parsed, since Ansible must read `vars` as they were typed.
-fn other_sections(source: &str) -> String {
-    let key = text::regex(r#"^["']?(\w+)["']?\s*:"#);
-    let mut stays = true;
-    let kept = source.lines().filter(|line| {
-        if let Some(found) = key.captures(line) {
-            stays = !["setup", "steps", "expect"].contains(&&found[1]);
-        }
-        stays
-    });
-    kept.flat_map(|line| [line, "\n"]).collect()
+    short.expect.clear();
+    short.check().ok()
 }
 
 #[cfg(test)]

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use url::Url;
+
 use super::args::{self, Format};
 use super::{Context, exit};
 use crate::bisect::Answer;
@@ -9,7 +11,7 @@ use crate::cache::Cache;
 use crate::error::{Error, Result};
 use crate::intake::{self, Report, github};
 use crate::report::{bundle, html, markdown};
-use crate::scenario::{Files, Scenario, write};
+use crate::scenario::{Definition, Files, write};
 use crate::text;
 use crate::trial::Saved;
 
@@ -20,19 +22,18 @@ fn list(context: &Context, heading: &str, items: &[String]) {
 }
 
 /// Writes a file and those that go `beside` it, or none if any is there already.
-fn write_new(context: &Context, path: &Path, content: Vec<u8>, mut beside: Files) -> Result<()> {
+fn write_new(context: &Context, path: &Path, content: Vec<u8>, beside: Files) -> Result<()> {
     // The process is about to end, and would leave some of the files.
     if context.interrupt.is_cancelled() {
         return Err(Error::Interrupted);
     }
-    beside.insert(path.file_name().unwrap_or_default().to_string_lossy().into_owned(), content);
-    write::files(path.parent().unwrap_or(Path::new("")), &beside)
+    write::beside(path, content, beside)
 }
 
 pub(super) fn new(context: &Context, args: args::New) -> Result<u8> {
     let read = |path: &Path| text::read(path, intake::MAX_BYTES);
     let mut report = match (&args.issue, &args.inventory) {
-        (Some(url), _) if url.contains("://") => {
+        (Some(url), _) if Url::parse(url).is_ok_and(|url| url.has_authority()) => {
             let issue = github::fetch(url)?;
             let mut report = Report::from_text(&issue.body, &issue.comments);
             (report.title, report.url) = (issue.title, Some(url.clone()));
@@ -50,12 +51,11 @@ pub(super) fn new(context: &Context, args: args::New) -> Result<u8> {
     };
     report.reference = args.reference;
     let draft = report.try_draft(args.keep_names)?;
-    let text = format!("{}\n", draft.text.trim());
-
-    let checked = Scenario::parse_with("the new scenario", &text, &draft.files);
+    let checked = Definition::parse(intake::NAME, &draft.text, draft.files.clone())
+        .and_then(|definition| definition.check());
     match &args.output {
-        Some(path) => write_new(context, path, text.into_bytes(), draft.files)?,
-        None if draft.files.is_empty() => context.meter.out(text.trim_end()),
+        Some(path) => write_new(context, path, draft.text.into_bytes(), draft.files)?,
+        None if draft.files.is_empty() => context.meter.out(draft.text.trim_end()),
         None => {
             return Err(Error::Usage(
                 "this scenario comes with files; say where they go with -o FILE".into(),

@@ -4,6 +4,8 @@ use std::path::Path;
 
 use regex::regex;
 
+use crate::scenario::arguments::{at_file, quote};
+
 /// Flags that name the reporter's own files.
 const LOCAL: [&str; 8] = [
     "-i",
@@ -34,7 +36,7 @@ const WITH_VALUE: [&str; 17] = [
     "--start-at-task",
     "--ssh-extra-args",
 ];
-/// Those that a `setup` step needs too, to log in.
+/// The flags for logging in, which a `setup` step needs too.
 const LOGIN: [&str; 8] = [
     "-u",
     "--user",
@@ -45,7 +47,7 @@ const LOGIN: [&str; 8] = [
     "-K",
     "--ask-become-pass",
 ];
-/// By a word in the name of a playbook that only imports it.
+/// A reporter's own playbook mostly imports one of these, and a word in its name tells which.
 const PLAYBOOKS: [(&str, &str); 7] = [
     ("scale", "scale.yml"),
     ("upgrade", "upgrade-cluster.yml"),
@@ -123,7 +125,7 @@ impl Command {
             }
             None => (word, None),
         };
-        if value.as_ref().is_some_and(|value| value.starts_with('@')) {
+        if value.as_deref().and_then(at_file).is_some() {
             self.gaps
                 .push(format!("the command has `{flag} @FILE`, and the report lacks that file"));
         } else if !LOCAL.contains(&flag)
@@ -152,7 +154,7 @@ impl Command {
     }
 
     /// The command that builds the cluster for this one.
-    pub fn builder(&self) -> Self {
+    pub fn cluster_command(&self) -> Self {
         let flags = self.flags.iter().filter(|(flag, _)| {
             LOGIN.contains(&flag.as_str()) || regex!("^-[bKkv]+$").is_match(flag)
         });
@@ -160,22 +162,14 @@ impl Command {
     }
 
     pub fn line(&self) -> String {
-        let plain = regex!(r"^[\w.,:=/@+-]+$");
-        let quoted = |word: &str| {
-            if plain.is_match(word) {
-                word.to_owned()
-            } else {
-                format!("'{}'", word.replace('\'', r"'\''"))
-            }
-        };
         let flag = |(flag, value): &(String, Option<String>)| match value {
             Some(value) => format!(
                 " {}{}{}",
-                quoted(flag),
+                quote(flag),
                 if flag.starts_with("--") { '=' } else { ' ' },
-                quoted(value)
+                quote(value)
             ),
-            None => format!(" {}", quoted(flag)),
+            None => format!(" {}", quote(flag)),
         };
         format!("{}{}", self.playbook, self.flags.iter().map(flag).collect::<String>())
     }

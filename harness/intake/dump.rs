@@ -29,7 +29,7 @@ impl Dump {
 /// A YAML inventory, if the text has such a dump.
 pub(super) fn as_yaml(text: &str, gaps: &mut Vec<String>) -> Option<String> {
     let mut dump = Dump::default();
-    // The last two also find what is whole within a dump that was cut off.
+    // A dump may be cut off, so the search also starts at each host's result and at `groups`.
     for start in regex!(r#"(?m)(?:^\s*|=> *|"groups": *)\{"#).find_iter(text) {
         if let Some(Ok(value)) =
             serde_json::Deserializer::from_str(&text[start.end() - 1..]).into_iter::<Value>().next()
@@ -37,7 +37,7 @@ pub(super) fn as_yaml(text: &str, gaps: &mut Vec<String>) -> Option<String> {
             dump.search(&value);
         }
     }
-    // Ansible sets these itself. So it does most that start with `ansible_`.
+    // Ansible sets these itself, and most of those that start with `ansible_` too.
     let magic = regex!(
         "^(groups|group_names|inventory_.*|playbook_dir|omit|environment|module_setup|gather_subset|discovered_.*|_.*|ansible_.*)$"
     );

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::markdown::{self, Kind};
 use crate::text::regex;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,26 +36,11 @@ const LABELS: [(&str, Part); 9] = [
 ];
 
 #[derive(Default)]
-pub(super) struct Form(BTreeMap<Part, String>);
-
-/// Follows Markdown's code fences, line by line.
-#[derive(Default)]
-struct Fence(Option<String>);
-
-impl Fence {
-    /// Whether the line opens or closes a block.
-    fn turns_at(&mut self, line: &str) -> bool {
-        let line = line.trim();
-        let run: String = line.chars().take_while(|&c| c == '`' || c == '~').collect();
-        let turns = match &self.0 {
-            Some(open) => run.starts_with(open.as_str()) && run.len() == line.len(),
-            None => run.len() >= 3 && !line[run.len()..].contains('`'),
-        };
-        if turns {
-            self.0 = self.0.is_none().then_some(run);
-        }
-        turns
-    }
+pub(super) struct Form {
+    /// All that stands under each label.
+    texts: BTreeMap<Part, String>,
+    /// The code blocks in those texts.
+    code: BTreeMap<Part, Vec<String>>,
 }
 
 impl Form {
@@ -67,54 +53,64 @@ impl Form {
                 part,
             )
         });
-        let (mut form, mut fence, mut part, mut in_comment) =
-            (Self::default(), Fence::default(), Part::Prose, false);
-        for mut line in text.lines() {
-            if !fence.turns_at(line) && fence.0.is_none() {
-                if in_comment || line.trim_start().starts_with("<!--") {
-                    in_comment = !line.contains("-->");
-                    continue;
+        let (mut form, mut part) = (Self::default(), Part::Prose);
+        for (kind, written) in markdown::split(text) {
+            match kind {
+                Kind::Comment => {}
+                Kind::Code(code) => {
+                    form.add(part, written.trim_end_matches('\n'));
+                    form.code.entry(part).or_default().push(code);
                 }
-                if let Some((found, next)) =
-                    labels.iter().find_map(|(label, part)| Some((label.captures(line)?, *part)))
-                {
-                    (part, line) = (next, found.get(1).map_or("", |rest| rest.as_str()));
+                // A report that is copied from a browser has no markup, so a label is found by its words.
+                Kind::Other => {
+                    for mut line in written.lines() {
+                        if let Some((found, next)) = labels
+                            .iter()
+                            .find_map(|(label, part)| Some((label.captures(line)?, *part)))
+                        {
+                            (part, line) = (next, found.get(1).map_or("", |rest| rest.as_str()));
+                        }
+                        if !["_No response_", "No response"].contains(&line.trim()) {
+                            form.add(part, line);
+                        }
+                    }
                 }
-            }
-            if !["_No response_", "No response"].contains(&line.trim()) {
-                form.add(part, line);
             }
         }
         form
     }
 
+    /// Adds text that is not Markdown.
     pub fn add(&mut self, part: Part, text: &str) {
-        let own = self.0.entry(part).or_default();
+        let own = self.texts.entry(part).or_default();
         own.push_str(text);
         own.push('\n');
     }
 
+    /// Adds a comment on the issue, which has no labels.
+    pub fn add_comment(&mut self, text: &str) {
+        self.add(Part::Prose, text);
+        self.code.entry(Part::Prose).or_default().extend(markdown::code_blocks(text));
+    }
+
+    pub fn code(&self, part: Part) -> &[String] {
+        self.code.get(&part).map_or(&[], Vec::as_slice)
+    }
+
+    /// The part's code blocks, or all of it if it has none.
+    pub fn blocks(&self, part: Part) -> Vec<&str> {
+        match self.code(part) {
+            [] => vec![self.get(part)],
+            code => code.iter().map(String::as_str).collect(),
+        }
+    }
+
     pub fn get(&self, part: Part) -> &str {
-        self.0.get(&part).map_or("", String::as_str)
+        self.texts.get(&part).map_or("", String::as_str)
     }
 
     /// The part, then those where people also put such things.
     pub fn places(&self, part: Part) -> impl Iterator<Item = &str> {
         [part, Part::Reproduce, Part::Prose, Part::Output].into_iter().map(|part| self.get(part))
     }
-}
-
-/// The text's code blocks, or all of it if it has none.
-pub(super) fn blocks(text: &str) -> Vec<String> {
-    let (mut found, mut fence) = (Vec::new(), Fence::default());
-    for line in text.lines() {
-        match (fence.turns_at(line), &fence.0) {
-            (true, Some(_)) => found.push(String::new()),
-            (false, Some(_)) => {
-                found.last_mut().into_iter().for_each(|block| *block += &format!("{line}\n"))
-            }
-            _ => {}
-        }
-    }
-    if found.is_empty() { vec![text.to_owned()] } else { found }
 }

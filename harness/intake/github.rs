@@ -3,6 +3,7 @@
 use regex::regex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use url::Url;
 
 use crate::error::{Context, Error, Result};
 
@@ -22,26 +23,39 @@ pub(crate) struct Issue {
 
 /// `GITHUB_API_URL` names another server, and `GITHUB_TOKEN` raises the rate limit.
 pub(crate) fn fetch(url: &str) -> Result<Issue> {
-    let Some(found) =
-        regex!(r"^https://(?:www\.)?github\.com/([\w.-]+/[\w.-]+)/(?:issues|pull)/(\d+)")
-            .captures(url)
-    else {
+    let Some(path) = api_path(url) else {
         return Err(Error::Usage(format!(
             "{url} is not a GitHub issue's address; save the report's text and name that file"
         )));
     };
     let api = std::env::var("GITHUB_API_URL").unwrap_or_else(|_| "https://api.github.com".into());
-    let issue = format!("{api}/repos/{}/issues/{}", &found[1], &found[2]);
+    let server = Url::parse(&api).usage("read GITHUB_API_URL")?.origin();
+    let issue = format!("{}/{path}", api.trim_end_matches('/'));
     let (post, _): (Post, _) = get(&issue, url)?;
     let (mut comments, mut next) = (Vec::new(), Some(format!("{issue}/comments?per_page=100")));
     for _ in 0..MAX_PAGES {
         // The token goes to no other server.
-        let Some(page) = next.filter(|page| page.starts_with(&format!("{api}/"))) else { break };
+        let is_same_server =
+            |page: &String| Url::parse(page).is_ok_and(|page| page.origin() == server);
+        let Some(page) = next.filter(is_same_server) else { break };
         let posts: Vec<Post>;
         (posts, next) = get(&page, url)?;
         comments.extend(posts.into_iter().filter_map(|post| post.body));
     }
     Ok(Issue { title: post.title, body: post.body.unwrap_or_default(), comments })
+}
+
+/// The API's path for the issue or the pull request at this address.
+fn api_path(address: &str) -> Option<String> {
+    let url = Url::parse(address).ok()?;
+    let is_github =
+        url.scheme() == "https" && matches!(url.authority(), "github.com" | "www.github.com");
+    match url.path_segments()?.collect::<Vec<_>>()[..] {
+        [owner, name, "issues" | "pull", number, ..] if is_github => {
+            Some(format!("repos/{owner}/{name}/issues/{}", number.parse::<u64>().ok()?))
+        }
+        _ => None,
+    }
 }
 
 /// The reply, and the address of its next page.
@@ -74,5 +88,22 @@ fn get<T: DeserializeOwned>(address: &str, issue: &str) -> Result<(T, Option<Str
         status => {
             Err(Error::Machine(format!("cannot {doing}: GitHub answered with status {status}")))
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case("https://github.com/o/r/issues/7#issuecomment-1", true)]
+    #[case("https://WWW.github.com/o/r/pull/7/files?w=1", true)]
+    #[case("https://github.com.example.org/o/r/issues/7", false)]
+    #[case("https://me:token@github.com/o/r/issues/7", false)]
+    #[case("https://github.com/o/r/issues/new", false)]
+    fn only_an_issues_address_is_taken(#[case] address: &str, #[case] is_issue: bool) {
+        assert_eq!(api_path(address).as_deref(), is_issue.then_some("repos/o/r/issues/7"));
     }
 }

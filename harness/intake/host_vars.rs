@@ -1,62 +1,35 @@
 //! A host's own variables, written into the inventory's text, where they win in the same way.
 
-use serde_json::Value;
-
 use super::inventory::Pasted;
-
-/// An INI inventory's values are Python's literals.
-fn literal(value: &Value) -> String {
-    let joined = |items: Vec<String>| items.join(", ");
-    match value {
-        Value::Null => "None".into(),
-        Value::Bool(true) => "True".into(),
-        Value::Bool(false) => "False".into(),
-        Value::Array(items) => format!("[{}]", joined(items.iter().map(literal).collect())),
-        Value::Object(fields) => {
-            let pair = |(key, value): (&String, _)| {
-                format!("{}: {}", Value::from(key.as_str()), literal(value))
-            };
-            format!("{{{}}}", joined(fields.iter().map(pair).collect()))
-        }
-        other => other.to_string(),
-    }
-}
-
-fn ini_setting(name: &str, yaml: &str) -> String {
-    let document: Value = serde_yaml::from_str(yaml).unwrap_or_default();
-    let typed = yaml.split_once(':').map_or("", |(_, rest)| rest.trim());
-    // Ansible reads YAML 1.1, where these are switches.
-    let value = match (typed.to_lowercase().as_str(), &document[name]) {
-        ("yes" | "on", _) => "True".into(),
-        ("no" | "off", _) => "False".into(),
-        (_, Value::String(text)) if text == typed && !text.contains(' ') => text.clone(),
-        (_, value) => literal(value),
-    };
-    format!(" {name}={}", shlex::try_quote(&value).unwrap_or_default())
-}
+use crate::error::Result;
+use crate::scenario::Hosts;
 
 impl Pasted {
     /// `text` is a file of `host_vars`.
     pub fn add_host_vars(&mut self, host: &str, text: &str) {
         let mut own = Self::default();
         own.add(text);
-        let variables = own.vars.values().flatten();
-        if !self.hosts.contains(host) || own.vars.is_empty() {
-            return;
+        if self.hosts.contains(host)
+            && !own.vars.is_empty()
+            && self.set_on_host(host, &own).is_err()
+        {
+            self.gaps.push(
+                "some of `host_vars` cannot be put into the inventory, and are left out".into(),
+            );
         }
-        if self.text.lines().any(|line| line.starts_with('[')) {
-            let settings: String = variables.map(|(name, yaml)| ini_setting(name, yaml)).collect();
-            self.text += &format!("[all]\n{host}{settings}\n");
-            return;
+    }
+
+    fn set_on_host(&mut self, host: &str, own: &Self) -> Result<()> {
+        let mut hosts = Hosts::parse("hosts", &self.text)?;
+        // Neither of these groups changes what the host is a member of.
+        hosts.add(host, if hosts.is_ini() { "all" } else { "ungrouped" })?;
+        let mut outcome = Ok(());
+        for (name, value) in own.variables()?.into_values().flatten() {
+            outcome = outcome.and(hosts.set_variable(host, &name, value));
         }
-        if !self.groups.contains_key("ungrouped") {
-            self.groups.insert("ungrouped".into(), Vec::new());
-            self.text += "ungrouped:\n  hosts:\n";
-        }
-        self.text += &format!("    {host}:\n");
-        self.text.extend(
-            variables.flat_map(|(_, yaml)| yaml.lines()).map(|line| format!("      {line}\n")),
-        );
+        self.groups.entry("ungrouped".into()).or_default();
+        self.text = hosts.to_string();
+        outcome
     }
 }
 

@@ -7,15 +7,17 @@ use regex::{Captures, Regex, regex};
 use serde_json::Value;
 
 use super::{dump, limits};
+use crate::error::{Error, Result};
+use crate::scenario::{self, definition::Variables};
 use crate::text::regex;
 
 #[derive(Debug, Default)]
 pub(super) struct Pasted {
     pub text: String,
-    /// Group to variable to its YAML, key included.
+    /// Each group's variables as they are pasted, with the key in the text.
     pub vars: IndexMap<String, IndexMap<String, String>>,
     pub hosts: IndexSet<String>,
-    /// Each with its own hosts.
+    /// Each group's own hosts, without those of its children.
     pub groups: IndexMap<String, Vec<String>>,
     pub gaps: Vec<String>,
 }
@@ -76,6 +78,20 @@ impl Pasted {
         self.vars.entry(group.to_owned()).or_default().insert(name.to_owned(), own.into_owned());
     }
 
+    /// Each group's variables as values.
+    pub fn variables(&self) -> Result<IndexMap<String, Variables>> {
+        let variable = |(name, yaml): (&String, &String)| {
+            let entry: scenario::Value = format!("{yaml}\n").parse().map_err(|error| {
+                Error::Usage(format!("in the report's variable `{name}`, {error}"))
+            })?;
+            Ok((name.clone(), entry.get(name).cloned().unwrap_or_else(scenario::Value::null)))
+        };
+        let group = |(group, own): (&String, &IndexMap<_, _>)| {
+            Ok((group.clone(), own.iter().map(variable).collect::<Result<_>>()?))
+        };
+        self.vars.iter().map(group).collect()
+    }
+
     pub fn mentions(&self, pattern: &Regex) -> bool {
         pattern.is_match(&self.text)
             || self.vars.values().flat_map(IndexMap::values).any(|yaml| pattern.is_match(yaml))
@@ -125,7 +141,7 @@ impl Pasted {
             } else if let Some(found) =
                 host.captures(line).filter(|found| lists_hosts && !file.is_match(&found[1]))
             {
-                // Spelled out, so that each name can be replaced.
+                // A range is spelled out, so that each of its names can be replaced.
                 let names = match range.captures(&found[1]).and_then(|ends| {
                     Some((
                         ends[1].len(),

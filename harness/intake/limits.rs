@@ -4,13 +4,13 @@ use regex::regex;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
+use crate::scenario::yaml;
 
 pub(super) const LAB_HOSTS: usize = 100;
-/// More than a lab has, since a draft can be cut down.
+/// A draft may have more hosts than a lab, since it can be cut down afterwards.
 pub(super) const MAX_HOSTS: usize = 1000;
 const MAX_COMMANDS: usize = 100;
 pub(super) const SCENARIO_BYTES: usize = 1 << 20;
-const MAX_DEPTH: usize = 128;
 
 fn refuse(what: String, advice: &str) -> Result<()> {
     Err(Error::Usage(format!("the report has {what}; {advice}")))
@@ -53,13 +53,8 @@ pub(super) fn scenario(bytes: usize) -> Result<()> {
     refuse(what, "keep those that the bug needs")
 }
 
-/// The parser takes quadratic time over deep brackets before it applies its own limit.
+/// serde takes quadratic time over deep brackets, and the first parse stops at their limit.
 pub(super) fn parse_yaml<T: DeserializeOwned>(text: &str) -> Option<T> {
-    let deeper = |depth: usize, byte| match byte {
-        b'[' | b'{' => (depth < MAX_DEPTH).then_some(depth + 1),
-        b']' | b'}' => Some(depth.saturating_sub(1)),
-        _ => Some(depth),
-    };
-    text.bytes().try_fold(0, deeper)?;
+    yaml::parse(text).ok()?;
     serde_yaml::from_str(text).ok()
 }

@@ -8,6 +8,7 @@ mod host_vars;
 mod inventory;
 mod limits;
 mod log;
+mod markdown;
 mod plan;
 
 use std::collections::BTreeSet;
@@ -16,17 +17,18 @@ use std::path::Path;
 use regex::regex;
 
 use crate::error::{Context, Result};
-use crate::privacy::{Names, Secrets, is_vault, lists_hosts};
-use crate::report::markdown::{FILE_LINE, RUN_LINE};
-use crate::scenario::inventory::Folder;
-use crate::scenario::{Files, Scenario};
+use crate::privacy::{Names, Secrets, lists_hosts};
+use crate::scenario::inventory::{Folder, is_vault};
+use crate::scenario::{Definition, FILE_LINE, Files, RUN_LINE};
 use crate::text::{self, regex};
 use form::{Form, Part};
 use inventory::Pasted;
-use plan::{Piece, Plan};
+use plan::Plan;
 
 /// The most text that a report or a log may have.
 pub(crate) const MAX_BYTES: u64 = 64 << 20;
+/// What messages call a scenario that has no file yet.
+pub(crate) const NAME: &str = "the new scenario";
 
 /// What is known of a bug, before any of it is read.
 #[derive(Default)]
@@ -34,13 +36,13 @@ pub struct Report {
     form: Form,
     /// Variables that belong to one group, as YAML.
     group_vars: Vec<(String, String)>,
-    /// The same for one host.
+    /// Variables that belong to one host, as YAML.
     host_vars: Vec<(String, String)>,
     /// All of the inventory's folder. Its secrets may be in the log.
     files: Files,
     pub title: Option<String>,
     pub url: Option<String>,
-    /// Wins over the version in the text.
+    /// The kubespray ref, which wins over the version in the text.
     pub reference: Option<String>,
 }
 
@@ -57,7 +59,7 @@ impl Report {
     /// `comments` fill in only what the text lacks.
     pub fn from_text(text: &str, comments: &[String]) -> Self {
         let mut form = Form::read(&text::printable(text));
-        comments.iter().for_each(|comment| form.add(Part::Prose, &text::printable(comment)));
+        comments.iter().for_each(|comment| form.add_comment(&text::printable(comment)));
         Self { form, ..Self::default() }
     }
 
@@ -98,10 +100,8 @@ impl Report {
         let markers: Vec<_> = marker.captures_iter(section).collect();
         let mut files = markers.iter().zip(markers.iter().skip(1)).map(|(start, end)| {
             let body = &section[start.get_match().end()..end.get_match().start()];
-            Some((
-                start.get(1)?.as_str().to_owned(),
-                format!("{}\n", form::blocks(body).swap_remove(0).trim_matches('\n')),
-            ))
+            let block = markdown::code_blocks(body).into_iter().next()?;
+            Some((start.get(1)?.as_str().to_owned(), format!("{}\n", block.trim_matches('\n'))))
         });
         let (_, scenario) = files.next()??;
         Some((scenario, files.flatten().map(|(name, text)| (name, text.into_bytes())).collect()))
@@ -109,13 +109,11 @@ impl Report {
 
     fn inventory(&self) -> Result<Pasted> {
         let mut pasted = Pasted::default();
-        form::blocks(self.form.get(Part::Inventory)).iter().for_each(|block| pasted.add(block));
+        self.form.blocks(Part::Inventory).iter().for_each(|block| pasted.add(block));
         for part in [Part::Reproduce, Part::Prose] {
             // Elsewhere, only a code block can be told from prose.
-            let text = self.form.get(part);
-            for block in form::blocks(text)
-                .iter()
-                .filter(|block| *block != text && log::last_failure(block).is_none())
+            for block in
+                self.form.code(part).iter().filter(|block| log::last_failure(block).is_none())
             {
                 let mut other = Pasted::default();
                 other.add(block);
@@ -163,52 +161,36 @@ impl Report {
     /// Refuses a report that is past a limit, or whose secrets cannot all be removed.
     pub fn try_draft(&self, keep_names: bool) -> Result<Draft> {
         let pasted = self.inventory()?;
-        let names_of = |pasted: &Pasted| {
-            let groups: BTreeSet<_> = pasted.groups.keys().map(String::as_str).collect();
-            Names::new(pasted.hosts.iter().map(String::as_str), &groups)
+        let (mut draft, secrets) = match self
+            .embedded()
+            .filter(|(_, files)| keep_names || files.is_empty())
+        {
+            Some((text, files)) => draft_of_scenario(&text, files, names_in(&pasted, keep_names))?,
+            None => self.draft_of_plan(pasted, keep_names)?,
         };
-        let embedded = self.embedded().filter(|(_, files)| keep_names || files.is_empty());
-        let (mut names, secrets, pieces, files, gaps);
-        if let Some((text, own)) = embedded {
-            limits::scenario(text.len())?;
-            let scenario = Scenario::parse_with("the report's scenario", &text, &own).ok();
-            let publish = |secrets: &mut Secrets| match &scenario {
-                Some(scenario) => secrets.publish(scenario, &[]),
-                None => (secrets.scenario(&text), Files::new()),
-            };
-            let mut found = Secrets::gather(|secrets| drop(publish(secrets)));
-            let (text, own) = publish(&mut found);
-            (names, secrets, gaps) = (names_of(&pasted), found, Vec::new());
-            (pieces, files) = (vec![Piece::Private(text)], own);
-        } else {
-            let plan = Plan::new(self, pasted)?;
-            limits::scenario(plan.inventory.bytes())?;
-            let clean = |secrets: &mut Secrets| -> Vec<_> {
-                let all = plan.pieces(secrets).into_iter();
-                all.map(|piece| match piece {
-                    Piece::Private(text) => Piece::Private(secrets.scenario(&text)),
-                    public => public,
-                })
-                .collect()
-            };
-            let mut found = Secrets::gather(|secrets| {
-                self.learn(secrets);
-                clean(secrets);
-            });
-            (pieces, files) = (clean(&mut found), Files::new());
-            (names, secrets, gaps) = (names_of(&plan.inventory), found, plan.gaps());
-        }
-        let piece = |piece| match piece {
-            Piece::Private(text) if !keep_names => names.replace(&text),
-            Piece::Private(text) | Piece::Public(text) => text,
-        };
-        let text: String = pieces.into_iter().map(piece).collect();
-        secrets.check(&text)?;
-        for (name, content) in &files {
+        secrets.check(&draft.text)?;
+        for (name, content) in &draft.files {
             secrets.check(&format!("{name}\n{}", String::from_utf8_lossy(content)))?;
         }
-        let replaced = secrets.replaced().into_iter().chain(names.replaced).collect();
-        Ok(Draft { text, files, gaps, replaced })
+        draft.replaced.splice(..0, secrets.replaced());
+        Ok(draft)
+    }
+
+    fn draft_of_plan(&self, pasted: Pasted, keep_names: bool) -> Result<(Draft, Secrets)> {
+        let plan = Plan::new(self, pasted)?;
+        limits::scenario(plan.inventory.bytes())?;
+        let mut secrets = Secrets::gather(|secrets| {
+            self.learn(secrets);
+            // The same call below reports any error.
+            drop(plan.private_parts(secrets));
+        });
+        let mut definition = plan.private_parts(&mut secrets)?;
+        let mut names = names_in(&plan.inventory, keep_names);
+        names.iter_mut().for_each(|names| names.replace_in(&mut definition));
+        plan.add_public_parts(&mut definition);
+        let replaced = names.into_iter().flat_map(|names| names.replaced).collect();
+        let text = definition.to_yaml();
+        Ok((Draft { text, files: definition.files, gaps: plan.gaps(), replaced }, secrets))
     }
 
     /// The error's text may show a secret from a part of the report that the scenario leaves out.
@@ -217,12 +199,41 @@ impl Report {
         secrets.command(self.form.get(Part::Command));
         secrets.text(self.form.get(Part::Command));
         let parts = [Part::Inventory, Part::Reproduce, Part::Prose];
-        let blocks = parts.into_iter().flat_map(|part| form::blocks(self.form.get(part)));
-        let is_no_log = |block: &String| {
+        let blocks = parts.into_iter().flat_map(|part| self.form.blocks(part));
+        let is_no_log = |block: &&str| {
             block.len() <= limits::SCENARIO_BYTES && log::last_failure(block).is_none()
         };
         for block in blocks.filter(is_no_log) {
-            secrets.learn_pasted(&block);
+            secrets.learn_pasted(block);
         }
     }
+}
+
+/// The reporter's names, unless they are to be kept.
+fn names_in(pasted: &Pasted, keep_names: bool) -> Option<Names> {
+    let groups: BTreeSet<_> = pasted.groups.keys().map(String::as_str).collect();
+    (!keep_names).then(|| Names::new(pasted.hosts.iter().map(String::as_str), &groups))
+}
+
+/// The draft for a report that has a scenario in it.
+///
+/// That is cleaned as text, since someone may have broken it and its comments may have names too.
+fn draft_of_scenario(
+    text: &str,
+    files: Files,
+    mut names: Option<Names>,
+) -> Result<(Draft, Secrets)> {
+    limits::scenario(text.len())?;
+    let scenario = Definition::parse(NAME, text, files).and_then(|read| read.check()).ok();
+    let publish = |secrets: &mut Secrets| match &scenario {
+        Some(scenario) => secrets.publish(scenario, &[]),
+        None => (secrets.scenario(text), Files::new()),
+    };
+    let mut secrets = Secrets::gather(|secrets| drop(publish(secrets)));
+    let (mut text, files) = publish(&mut secrets);
+    if let Some(names) = &mut names {
+        text = names.replace(&text);
+    }
+    let replaced = names.into_iter().flat_map(|names| names.replaced).collect();
+    Ok((Draft { text, files, gaps: Vec::new(), replaced }, secrets))
 }

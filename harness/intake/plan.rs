@@ -11,15 +11,12 @@ use super::limits;
 use super::log::{self, Logged};
 use crate::error::Result;
 use crate::privacy::Secrets;
-use crate::scenario::Os;
-use crate::scenario::write::{errors_block, scalar};
+use crate::scenario::definition::{Inventory, Run, Signature, Step};
+use crate::scenario::{Definition, Expected, Install, Os};
 use crate::text::{self, regex};
 
-/// A part of the file. Only a private one can have the reporter's names in it.
-pub(super) enum Piece {
-    Private(String),
-    Public(String),
-}
+/// The name of the known error in a new scenario.
+const ERROR: &str = "reported";
 
 /// The key that a gap's comment stands above.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -32,13 +29,26 @@ enum Key {
     Expect,
 }
 
+impl Key {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Os => "os",
+            Self::Inventory => "inventory",
+            Self::Setup => "setup",
+            Self::Steps => "steps",
+            Self::Errors => "errors",
+            Self::Expect => "expect",
+        }
+    }
+}
+
 pub(super) struct Plan<'a> {
     report: &'a Report,
     pub inventory: Pasted,
     commands: Vec<Command>,
     failure: Option<Logged>,
     os: Os,
-    setup: String,
+    setup: Vec<Step>,
     reference: String,
     gaps: IndexSet<(Key, String)>,
 }
@@ -62,19 +72,19 @@ impl<'a> Plan<'a> {
         plan.fill_os();
         plan.fill_reference();
         match &plan.failure {
-            None => plan.lacks(
+            None => plan.add_gap(
                 Key::Errors,
                 "the report shows no failure, so there is no known error; run this to see one",
             ),
             Some(Logged { task: None, host: Some(_), .. }) => {
-                plan.lacks(Key::Errors, "the log has no TASK line, so any task matches")
+                plan.add_gap(Key::Errors, "the log has no TASK line, so any task matches")
             }
             Some(_) => {}
         }
         Ok(plan)
     }
 
-    fn lacks(&mut self, key: Key, what: impl Into<String>) {
+    fn add_gap(&mut self, key: Key, what: impl Into<String>) {
         self.gaps.insert((key, what.into()));
     }
 
@@ -92,7 +102,7 @@ impl<'a> Plan<'a> {
                 .find_map(|text| named.find(text))
                 .map_or("cluster.yml", |found| found.as_str());
             self.commands = command::find(&format!("ansible-playbook {playbook} --become"));
-            self.lacks(Key::Steps, "the report has no command; this one stands in");
+            self.add_gap(Key::Steps, "the report has no command; this one stands in");
         }
         let root_by_variable = self
             .inventory
@@ -141,11 +151,11 @@ impl<'a> Plan<'a> {
                 (hosts.collect::<String>(), plane.lines().next().unwrap_or_default());
             let groups = "[k8s_cluster:children]\nkube_control_plane\nkube_node";
             self.inventory.add(&format!("[all]\n{hosts}[kube_control_plane]\n{plane}\n[etcd]\n{first}\n[kube_node]\n{workers}\n{groups}"));
-            self.lacks(Key::Inventory, "the report has no inventory; a small one stands in");
+            self.add_gap(Key::Inventory, "the report has no inventory; a small one stands in");
         }
         if self.inventory.hosts.len() > limits::LAB_HOSTS {
             let most = limits::LAB_HOSTS;
-            self.lacks(Key::Inventory, format!("a lab has at most {most} hosts; take some out"));
+            self.add_gap(Key::Inventory, format!("a lab has at most {most} hosts; take some out"));
         }
         let plugins = self.report.form.get(Part::Plugin).to_lowercase();
         let plugin = regex!(r"calico|cilium|flannel|weave|kube-ovn|kube-router|macvlan")
@@ -179,43 +189,43 @@ impl<'a> Plan<'a> {
         if builds(tested) || playbook.ends_with("facts.yml") {
             return;
         }
-        let mut setup = format!("  - run: {}\n", scalar(&tested.builder().line()));
+        let mut build = Run::new(&tested.cluster_command().line());
         let mut new: Vec<_> = tested
             .limit()
             .into_iter()
             .filter(|name| self.inventory.hosts.contains(*name))
-            .map(scalar)
+            .map(str::to_owned)
             .collect();
         // Where the report shows the build too, `setup` stands for it.
         self.commands.retain(|command| !builds(command));
         if playbook == "scale.yml" {
             if new.is_empty() {
-                new.extend(self.inventory.workers().last().map(|host| scalar(host)));
-                self.lacks(
+                new.extend(self.inventory.workers().last().map(|&host| host.clone()));
+                self.add_gap(
                     Key::Setup,
                     "the report does not say which node is new; the last worker stands in",
                 );
             }
-            setup += &format!("    without: [{}]\n", new.join(", "));
+            build.without = new;
         } else if playbook == "upgrade-cluster.yml" {
-            setup += "    ref: previous\n";
-            self.lacks(
+            build.reference = Some("previous".into());
+            self.add_gap(
                 Key::Setup,
                 "the cluster is built with the release before, which may not be the reporter's",
             );
         }
+        self.setup.push(Step::Run(build));
         let misses_a_fact =
             regex!(r"has no attribute 'ansible_(hostname|fqdn|default_ipv[46]|facts)'|not cached");
         if is_limited
             && self.failure.as_ref().is_some_and(|failure| misses_a_fact.is_match(&failure.message))
         {
-            setup += "  - forget: facts\n";
-            self.lacks(
+            self.setup.push(Step::ForgetFacts);
+            self.add_gap(
                 Key::Setup,
                 "the error is a missing fact, so the reporter's fact cache is taken to be cold",
             );
         }
-        self.setup = setup;
     }
 
     fn fill_os(&mut self) {
@@ -235,7 +245,7 @@ impl<'a> Plan<'a> {
         }
         let theirs =
             if text.trim().is_empty() { "names no system" } else { "names another system" };
-        self.lacks(Key::Os, format!("the report {theirs}; {} is the nearest", self.os));
+        self.add_gap(Key::Os, format!("the report {theirs}; {} is the nearest", self.os));
     }
 
     fn fill_reference(&mut self) {
@@ -247,98 +257,63 @@ impl<'a> Plan<'a> {
             .or_else(|| found(r"\bv?(2\.\d+)").map(|version| format!("v{version}.0")))
             .or_else(|| found(r"\b(master)\b"));
         self.reference = self.report.reference.clone().or(stated).unwrap_or_else(|| {
-            self.lacks(Key::Expect, "the report names no commit; master stands in");
+            self.add_gap(Key::Expect, "the report names no commit; master stands in");
             "master".into()
         });
     }
 
-    pub fn pieces(&self, secrets: &mut Secrets) -> Vec<Piece> {
-        let comments = |key| {
-            let own = self.gaps.iter().filter(|(at, _)| *at == key);
-            Piece::Public(format!(
-                "\n{}",
-                own.map(|(_, gap)| format!("# Check: {}.\n", text::fold(gap))).collect::<String>()
-            ))
-        };
-        let indented = |text: &str, by: usize| {
-            text.lines()
-                .map(|line| format!("{:by$}{line}", "").trim_end().to_owned() + "\n")
-                .collect::<String>()
-        };
-        let field = |key: &str, value: &Option<String>| {
-            value.iter().map(|value| format!("{key}: {}\n", scalar(value))).collect()
-        };
-        let mut pieces = vec![
-            Piece::Private(field("title", &self.report.title)),
-            Piece::Public(field("issue", &self.report.url)),
-        ];
+    /// The parts that come from the reporter's site, without their secrets.
+    pub fn private_parts(&self, secrets: &mut Secrets) -> Result<Definition> {
+        let lines = self.inventory.text.trim().lines();
+        let inventory = lines.map(|line| format!("{}\n", line.trim_end())).collect();
+        let mut definition = Definition::new(super::NAME, Inventory::Text(inventory));
+        definition.title.clone_from(&self.report.title);
+        definition.vars = self.inventory.variables()?;
+        definition.setup.clone_from(&self.setup);
+        definition.steps = self.commands.iter().map(|command| Step::run(&command.line())).collect();
+        definition.errors.extend(self.signature(secrets).map(|known| (ERROR.into(), vec![known])));
+        let clean = secrets.scenario(&definition.to_yaml());
+        Definition::parse(super::NAME, &clean, definition.files)
+    }
 
-        pieces.extend([comments(Key::Os), Piece::Public(format!("os: {}\n", self.os))]);
+    fn signature(&self, secrets: &mut Secrets) -> Option<Signature> {
+        let failure = self.failure.as_ref();
+        let failure =
+            failure.filter(|failure| failure.task.is_some() || !failure.message.is_empty())?;
+        // Every failure must match, so the signature names a host only if no other failed with it.
+        let host = failure
+            .host
+            .as_deref()
+            .filter(|host| self.inventory.hosts.contains(*host) && !failure.with_others);
+        // Roles have moved and been renamed more often than their tasks.
+        let task = failure
+            .task
+            .as_deref()
+            .map(|task| task.split_once(" : ").map_or(task, |(_, name)| name));
+        // The signature is a part of the message, and a part of a secret would not be found.
+        let message = secrets.text(&failure.message);
+        let task = task.map(|task| secrets.text(task));
+        Some(Signature::of_failure(task.as_deref(), host, &message))
+    }
+
+    /// Adds the rest, which must keep its words even if a host or a password is one of them.
+    pub fn add_public_parts(&self, definition: &mut Definition) {
+        definition.issue.clone_from(&self.report.url);
+        definition.os = Some(self.os);
         let in_log = regex!(r"kubernetes_sigs[./]kubespray");
         if self.tested().collection
             || self.report.form.places(Part::Output).any(|text| in_log.is_match(text))
         {
-            pieces.push(Piece::Public("install: collection\n".into()));
+            definition.install = Install::Collection;
         }
-        let mut inventory = format!("inventory: |\n{}", indented(self.inventory.text.trim(), 2));
-        if !self.inventory.vars.is_empty() {
-            inventory += "\nvars:\n";
+        let outcome = match definition.errors.is_empty() {
+            true => Expected::Success,
+            false => Expected::Error(ERROR.into()),
+        };
+        definition.expect.insert(self.reference.clone(), outcome);
+        definition.reset_layout();
+        for (key, gap) in &self.gaps {
+            definition.comment(key.name(), &format!("Check: {}.", text::fold(gap)));
         }
-        for (group, variables) in &self.inventory.vars {
-            inventory += &format!(
-                "  {}:\n{}",
-                scalar(group),
-                variables.values().map(|yaml| indented(yaml, 4)).collect::<String>()
-            );
-        }
-        pieces.extend([comments(Key::Inventory), Piece::Private(inventory)]);
-        if !self.setup.is_empty() {
-            pieces
-                .extend([comments(Key::Setup), Piece::Private(format!("setup:\n{}", self.setup))]);
-        }
-        let steps: String = self
-            .commands
-            .iter()
-            .map(|command| format!("  - run: {}\n", scalar(&command.line())))
-            .collect();
-        pieces.extend([
-            comments(Key::Steps),
-            Piece::Private(format!("steps:\n{steps}")),
-            comments(Key::Errors),
-        ]);
-
-        let known = self
-            .failure
-            .as_ref()
-            .filter(|failure| failure.task.is_some() || !failure.message.is_empty());
-        if let Some(failure) = known {
-            // Every failure must match, so the signature names a host only if no other failed with it.
-            let host = failure
-                .host
-                .as_deref()
-                .filter(|host| self.inventory.hosts.contains(*host) && !failure.with_others);
-            // Roles have moved and been renamed more often than their tasks.
-            let task = failure
-                .task
-                .as_deref()
-                .map(|task| task.split_once(" : ").map_or(task, |(_, name)| name));
-            // The signature is a part of the message, and a part of a secret would not be found.
-            let message = secrets.text(&failure.message);
-            let task = task.map(|task| secrets.text(task));
-            let block = errors_block("reported", task.as_deref(), host, &message);
-            pieces.extend(block.split_inclusive('\n').map(|line| {
-                if line.starts_with("    task:") {
-                    Piece::Public(line.into())
-                } else {
-                    Piece::Private(line.into())
-                }
-            }));
-        }
-        let outcome = if known.is_some() { "reported" } else { "success" };
-        pieces.extend([
-            comments(Key::Expect),
-            Piece::Public(format!("expect:\n  {}: {outcome}\n", scalar(&self.reference))),
-        ]);
-        pieces
     }
 }

@@ -7,6 +7,7 @@ use regex::regex;
 use super::secrets::{Common, Origin, Secrets};
 use super::splice;
 use super::values::{Place, Role};
+use crate::scenario::arguments::at_file;
 
 /// Each word as it is written. Ansible keeps a template together, with or without quotes.
 fn words(text: &str) -> impl Iterator<Item = regex::Match<'_>> {
@@ -97,7 +98,7 @@ impl Secrets {
 
     fn extra_vars(&mut self, text: &str) -> String {
         match text.chars().next() {
-            Some('@') => text.to_owned(),
+            _ if at_file(text).is_some() => text.to_owned(),
             Some('{' | '[') => self.variables(text, None),
             _ if !text.contains('=') => self.text(text),
             _ => self.settings(text, None),

@@ -6,8 +6,8 @@ use regex::regex;
 
 use super::commands::file_flags;
 use super::secrets::{Common, Origin, Secrets};
-use super::{naming, vault, yaml};
-use crate::scenario::{Files, Scenario, Step};
+use super::{naming, yaml};
+use crate::scenario::{Files, Scenario, Step, arguments, inventory};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -67,7 +67,7 @@ impl<'a> Uses<'a> {
         }
         for args in runs().map(|run| run.args.as_slice()).chain([args]) {
             uses.passwords.extend(file_flags(args).iter().map(|flag| flag.file));
-            uses.attached.extend(args.iter().filter_map(|word| Some(word.split_once('@')?.1)));
+            uses.attached.extend(args.iter().filter_map(|word| arguments::at_file(word)));
         }
         for (name, content) in &scenario.files {
             let text = String::from_utf8_lossy(content);
@@ -202,7 +202,7 @@ impl Secrets {
     /// `None` if the file stays behind. Its secrets are learnt all the same, as a log may show them.
     fn file(&mut self, name: &str, content: &[u8], uses: &Uses) -> Option<String> {
         let text = std::str::from_utf8(content).ok()?;
-        let is_vault = vault::is_vault(text);
+        let is_vault = inventory::is_vault(text);
         let text = if is_vault { self.open(text)? } else { text.to_owned() };
         let all = match file_name(name) {
             _ if is_vault => Some(Origin::Vault),

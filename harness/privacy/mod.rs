@@ -21,7 +21,6 @@ mod yaml;
 pub(crate) use files::lists_hosts;
 pub(crate) use names::Names;
 pub(crate) use secrets::Secrets;
-pub(crate) use vault::is_vault;
 
 use std::ops::Range;
 

@@ -6,6 +6,9 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 use indexmap::IndexSet;
 use regex::{Captures, regex};
 
+use crate::scenario::Definition;
+use crate::scenario::definition::{Inventory, Step};
+
 /// kubespray itself names these.
 const PUBLIC: &str = "cluster.local k8s.io x-k8s.io kubernetes.io docker.io docker.com quay.io gcr.io ghcr.io github.com \
     githubusercontent.com googleapis.com helm.sh projectcalico.org cilium.io debian.org ubuntu.com ntp.org example.com example.org example.net";
@@ -25,7 +28,7 @@ fn among(list: &str, word: &str) -> bool {
 pub(crate) struct Names {
     /// Each as `old -> new`.
     pub replaced: BTreeSet<String>,
-    /// By their first label.
+    /// The first label of each host's name.
     hosts: IndexSet<String>,
     whole_hosts: BTreeSet<String>,
     labels: IndexSet<String>,
@@ -45,6 +48,47 @@ impl Names {
         let labels =
             hosts.iter().filter_map(|host| host.split('.').next()).map(str::to_owned).collect();
         Self { hosts: labels, whole_hosts: hosts.into_iter().collect(), ..Self::default() }
+    }
+
+    /// Replaces the names in a scenario's values. A task keeps its name, which is kubespray's.
+    pub fn replace_in(&mut self, definition: &mut Definition) {
+        self.replace_each(&mut definition.title);
+        self.replace_in_inventory(&mut definition.inventory);
+        for (group, mut variables) in std::mem::take(&mut definition.vars) {
+            let group = self.replace(&group);
+            for (name, mut value) in std::mem::take(&mut variables) {
+                let name = self.replace(&name);
+                value.replace_texts(&mut |text| self.replace(text));
+                variables.insert(name, value);
+            }
+            definition.vars.insert(group, variables);
+        }
+        for step in definition.setup.iter_mut().chain(&mut definition.steps) {
+            match step {
+                Step::Run(run) => {
+                    self.replace_each([&mut run.command].into_iter().chain(&mut run.without));
+                    run.inventory.iter_mut().for_each(|own| self.replace_in_inventory(own));
+                }
+                Step::Shell(shell) => self.replace_each([&mut shell.script, &mut shell.host]),
+                Step::Stop(host) => self.replace_each([host]),
+                Step::ForgetFacts => {}
+            }
+        }
+        for known in definition.errors.values_mut().flatten() {
+            self.replace_each(
+                [&mut known.host, &mut known.message, &mut known.regex].into_iter().flatten(),
+            );
+        }
+    }
+
+    fn replace_in_inventory(&mut self, inventory: &mut Inventory) {
+        if let Inventory::Text(text) = inventory {
+            self.replace_each([text]);
+        }
+    }
+
+    fn replace_each<'a>(&mut self, texts: impl IntoIterator<Item = &'a mut String>) {
+        texts.into_iter().for_each(|text| *text = self.replace(text));
     }
 
     pub fn replace(&mut self, text: &str) -> String {

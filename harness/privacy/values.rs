@@ -6,8 +6,9 @@ use regex::regex;
 
 use super::made_up::{self, MARK};
 use super::secrets::{Common, Origin, Secrets};
-use super::yaml::{self, Content, Node, Scalar};
-use super::{naming, patterns, splice, template, vault};
+use super::{naming, patterns, splice, template, yaml};
+use crate::scenario::inventory::is_vault;
+use crate::scenario::yaml::{Content, Node, Scalar, Style, parse};
 
 /// What a part of a YAML document holds.
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
@@ -96,7 +97,7 @@ impl Secrets {
     /// `None` if the text is no YAML.
     pub(super) fn yaml(&mut self, source: &str, place: &Place) -> Option<String> {
         let mut edits = Edits { source, changes: Vec::new(), scalars: Vec::new() };
-        for document in yaml::parse(source)? {
+        for document in parse(source).ok()? {
             self.node(&document, place, &mut edits);
         }
         edits.scalars.push(source.len()..source.len());
@@ -132,8 +133,8 @@ impl Secrets {
         }
         match &node.content {
             Content::Scalar(scalar) => {
-                let new = self.scalar(scalar, &place);
-                edits.note(scalar, &new);
+                let new = self.scalar(node, &place);
+                edits.note(scalar, node.style, &new);
             }
             Content::Alias(anchor) if self.origin(&place).is_some() => {
                 self.sources.insert(format!("*{anchor}"));
@@ -146,7 +147,7 @@ impl Secrets {
                 for (key, value) in pairs {
                     match key.scalar() {
                         Some(scalar) => {
-                            edits.note(scalar, &self.scrub(&scalar.value, Common::None))
+                            edits.note(scalar, key.style, &self.scrub(&scalar.value, Common::None))
                         }
                         None => self.node(key, &place, edits),
                     }
@@ -160,8 +161,8 @@ impl Secrets {
         }
     }
 
-    fn scalar(&mut self, scalar: &Scalar, place: &Place) -> String {
-        let value = scalar.value.as_str();
+    fn scalar(&mut self, node: &Node, place: &Place) -> String {
+        let value = node.text();
         let name = place.path.last().copied().unwrap_or_default();
         if place.role == Role::Scenario {
             return match name {
@@ -172,12 +173,13 @@ impl Secrets {
             };
         }
         match self.origin(place) {
-            Some(origin) if scalar.tag.as_deref() == Some("!unsafe") => {
+            Some(origin) if node.tag.as_deref() == Some("!unsafe") => {
                 self.hide(name, value, origin)
             }
             // Ansible may read such a number in another base, and prints it in decimal.
             Some(origin)
-                if scalar.is_plain() && regex!(r"^0[0-7]+$|^0x[0-9a-fA-F]+$").is_match(value) =>
+                if node.style == Style::Plain
+                    && regex!(r"^0[0-7]+$|^0x[0-9a-fA-F]+$").is_match(value) =>
             {
                 let (digits, base) = value.strip_prefix("0x").map_or((value, 8), |hex| (hex, 16));
                 if let Ok(number) = u128::from_str_radix(digits, base) {
@@ -203,7 +205,7 @@ impl Secrets {
     /// A variable's value, or a part of one.
     pub(super) fn value(&mut self, value: &str, place: &Place) -> String {
         let name = place.path.last().copied().unwrap_or("a value");
-        if vault::is_vault(value) {
+        if is_vault(value) {
             return match self.open(value) {
                 Some(plain) => self.hide(name, &plain, Origin::Vault),
                 None => self.hide("a vault block", value.trim(), Origin::Value),
@@ -219,12 +221,12 @@ impl Secrets {
             None if !regex!("bgp_?peers$").is_match(name) && holds_a_secret(name, value) => {
                 self.hide(name, value, Origin::Value)
             }
-            None => self.open_value(name, value),
+            None => self.ordinary_value(name, value),
         }
     }
 
     /// A value that is no secret as a whole.
-    fn open_value(&mut self, name: &str, value: &str) -> String {
+    fn ordinary_value(&mut self, name: &str, value: &str) -> String {
         // kube-vip writes a peer as `address:AS:password:multihop`.
         let peer = regex!(r"(?:^|,)(?:\[[^\]]*\]|[^:,]+):\d+:(.*?)(?::(?:true|false)[^,]*|:?$)");
         if regex!("bgp_?peers$").is_match(name) && peer.is_match(value) {
@@ -257,10 +259,11 @@ fn holds_a_secret(name: &str, value: &str) -> bool {
 }
 
 impl Edits<'_> {
-    fn note(&mut self, scalar: &Scalar, new: &str) {
+    fn note(&mut self, scalar: &Scalar, style: Style, new: &str) {
         self.scalars.push(scalar.range.clone());
         if new != scalar.value {
-            self.changes.push((scalar.range.clone(), scalar.rewritten(self.source, new)));
+            self.changes
+                .push((scalar.range.clone(), yaml::rewritten(scalar, style, self.source, new)));
         }
     }
 }

@@ -7,10 +7,6 @@ use ring::{hmac, pbkdf2};
 
 const ROUNDS: NonZeroU32 = NonZeroU32::new(10_000).unwrap();
 
-pub(crate) fn is_vault(text: &str) -> bool {
-    text.trim_start().starts_with("$ANSIBLE_VAULT;")
-}
-
 /// `None` if the password is wrong or the text is damaged.
 pub(super) fn decrypt(vault: &str, password: &[u8]) -> Option<String> {
     let body = hex::decode(vault.split_whitespace().skip(1).collect::<String>()).ok()?;

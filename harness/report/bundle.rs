@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::public::Public;
 use crate::error::{Context, Error, Result};
 use crate::kubespray::Toolchain;
-use crate::scenario::{Expected, Files, Scenario, Tier};
+use crate::scenario::{Definition, Expected, Files, Scenario, Tier};
 use crate::text;
 use crate::trial::Saved;
 use crate::verdict::Outcome;
@@ -71,9 +71,10 @@ pub fn pack(saved: &Saved) -> Result<(Vec<u8>, Vec<String>)> {
         MANIFEST.into(),
         format!("{:#}\n", serde_json::json!(manifest)).into_bytes(),
     )]);
-    files.insert(SCENARIO.into(), scenario.text.into_bytes());
+    let definition = scenario.definition()?;
+    files.insert(SCENARIO.into(), definition.to_yaml().into_bytes());
     files.extend(
-        scenario.files.into_iter().map(|(name, content)| (format!("{FILES}{name}"), content)),
+        definition.files.into_iter().map(|(name, content)| (format!("{FILES}{name}"), content)),
     );
     for (name, content) in &files {
         secrets.check(&format!("{name}\n{}", String::from_utf8_lossy(content)))?;
@@ -131,7 +132,7 @@ pub fn open(path: &Path) -> Result<Option<(Scenario, Manifest)>> {
     }
     let mut manifest: Manifest = serde_json::from_value(manifest).usage(&doing)?;
     for (_, toolchain) in &mut manifest.pins {
-        // They go to the builder, so they get the checks that a commit's do.
+        // These requirements will be installed, so they are checked as a commit's are.
         *toolchain = Toolchain::parse(&toolchain.requirements, toolchain.date.clone())
             .map_err(|why| refuse(&why))?;
     }
@@ -139,7 +140,7 @@ pub fn open(path: &Path) -> Result<Option<(Scenario, Manifest)>> {
         .into_iter()
         .map(|(name, content)| (name.strip_prefix(FILES).unwrap_or(&name).to_owned(), content))
         .collect();
-    let scenario =
-        Scenario::parse_with(&manifest.scenario, &text::decode(&source?, SCENARIO)?, &own)?;
-    Ok(Some((scenario.in_tier(manifest.kubernetes), manifest)))
+    let definition =
+        Definition::parse(&manifest.scenario, &text::decode(&source?, SCENARIO)?, own)?;
+    Ok(Some((definition.check()?.in_tier(manifest.kubernetes), manifest)))
 }

@@ -4,15 +4,12 @@ use super::public::{self, Public};
 use super::{terminal, vouching};
 use crate::bisect::Answer;
 use crate::error::Result;
-use crate::scenario::{Scenario, Step, Tier};
+use crate::scenario::{FILE_LINE, RUN_LINE, Scenario, Step, Tier};
 use crate::text::{self, regex};
 use crate::trial::Saved;
 
 /// GitHub's limit for an issue's text.
 pub const MAX_CHARS: usize = 65_536;
-/// `respray new` finds the scenario and its files between these lines.
-pub(crate) const FILE_LINE: &str = "Save this as";
-pub(crate) const RUN_LINE: &str = "Then run:";
 
 fn backticks(text: &str, at_least: usize) -> String {
     "`".repeat(

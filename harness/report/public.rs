@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::error::{Error, Result};
 use crate::privacy::Secrets;
-use crate::scenario::Scenario;
+use crate::scenario::{Definition, Scenario};
 use crate::trial::{Record, Saved};
 
 pub(super) struct Public {
@@ -26,7 +26,8 @@ impl Public {
         let mut details = clean(&saved.details, &mut secrets);
         details.ansible_args = secrets.arguments(args);
         secrets.check(&format!("{text}\n{:?}", files.keys()))?;
-        let scenario = Scenario::parse_with(&record.scenario, &text, &files)
+        let scenario = Definition::parse(&record.scenario, &text, files)
+            .and_then(|definition| definition.check())
             .map_err(|error| {
                 Error::Usage(format!("the scenario is not valid without its secrets: {error}"))
             })?

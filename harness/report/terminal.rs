@@ -120,7 +120,7 @@ pub fn describe(record: &Record) -> String {
 
 fn errors_block(failure: &Failure, one_host: bool) -> String {
     let host = failure.host.as_deref().filter(|_| one_host);
-    crate::scenario::write::errors_block(
+    crate::scenario::definition::errors_block(
         "new-error",
         failure.task.as_deref(),
         host,

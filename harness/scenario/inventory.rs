@@ -2,13 +2,15 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::Files;
+use super::{Files, arguments, yaml};
 use crate::error::{Context, Error, Result};
 use crate::text;
 
 const MAX_BYTES: u64 = 16 << 20;
 const MAX_FILES: usize = 2000;
 const SOURCE_ENDINGS: [&str; 4] = ["ini", "yml", "yaml", "json"];
+/// The file that holds an inventory which the scenario has as text.
+pub(super) const TEXT_NAME: &str = "hosts";
 
 #[derive(Debug, Clone, Default)]
 pub struct Inventory {
@@ -21,7 +23,10 @@ pub struct Inventory {
 impl Inventory {
     /// With no ending on the name, Ansible tries the text as YAML and then as INI.
     pub(super) fn from_text(text: &str) -> Self {
-        Self { files: Files::from([("hosts".into(), text.into())]), sources: vec!["hosts".into()] }
+        Self {
+            files: Files::from([(TEXT_NAME.into(), text.into())]),
+            sources: vec![TEXT_NAME.into()],
+        }
     }
 
     pub(super) fn has_group_vars(&self) -> bool {
@@ -68,8 +73,7 @@ impl Folder {
         if let Ok(clean) = text::decode(&content, "") {
             content = clean.into_bytes();
         }
-        let name: PathBuf =
-            relative.components().filter(|part| *part != Component::CurDir).collect();
+        let name = normalised(relative);
         if self.read.insert(name.to_string_lossy().into_owned(), content.clone()).is_none() {
             self.bytes += content.len() as u64;
         }
@@ -148,19 +152,8 @@ impl Folder {
 
     /// Adds the files beside the scenario that a command names, as in `-e @vars.yml`.
     pub(super) fn attach(&mut self, args: &[String], inventory: &mut Inventory) -> Result<()> {
-        let at_file =
-            text::regex(r"^(?:-[el]|--[a-z-]+=)?@(.+)$|^--vault-pass(?:word)?-file=(.+)$");
-        let joined = args
-            .windows(2)
-            .filter(|pair| pair[0].starts_with("--vault-pass"))
-            .map(|pair| pair.join("="));
-        for word in args.iter().cloned().chain(joined) {
-            let Some(name) =
-                at_file.captures(&word).and_then(|found| found.get(1).or(found.get(2)))
-            else {
-                continue;
-            };
-            let (name, path) = (name.as_str().trim_start_matches("./"), Path::new(name.as_str()));
+        for file in arguments::files(args) {
+            let (name, path) = (file.trim_start_matches("./"), Path::new(file));
             inventory.sources.retain(|source| source != name);
             // Any other path is the controller's: in kubespray's tree, or made by a shell step.
             if path.is_relative() && !inventory.files.contains_key(name) && self.exists(path) {
@@ -175,7 +168,26 @@ pub(super) fn stays_below(relative: &Path) -> bool {
     relative.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
 }
 
-fn lists_hosts(name: &str, content: &[u8]) -> bool {
+/// The path without any `.` in it.
+pub(super) fn normalised(path: &Path) -> PathBuf {
+    path.components().filter(|part| *part != Component::CurDir).collect()
+}
+
+pub(crate) fn is_vault(text: &str) -> bool {
+    text.trim_start().starts_with("$ANSIBLE_VAULT;")
+}
+
+/// Ansible reads a file with no ending as INI unless it is a YAML mapping.
+pub(super) fn is_ini(name: &str, text: &str) -> bool {
+    let is_mapping = |document: &yaml::Node| matches!(document.content, yaml::Content::Map(_));
+    match Path::new(name).extension() {
+        Some(ending) => !["yml", "yaml", "json"].iter().any(|known| ending == *known),
+        None => !yaml::parse(text).is_ok_and(|documents| documents.iter().any(is_mapping)),
+    }
+}
+
+/// Whether Ansible gets this file of an inventory's folder as a list of hosts.
+pub(super) fn lists_hosts(name: &str, content: &[u8]) -> bool {
     let is_scenario = content.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"steps:"));
     let ending = match name.rsplit_once('.') {
         Some((_, ending)) => SOURCE_ENDINGS.contains(&ending),

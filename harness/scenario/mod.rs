@@ -1,11 +1,18 @@
-//! A scenario file, checked. Nothing here knows Docker, git or Ansible.
+//! Scenarios. Nothing here knows Docker or git.
+//!
+//! A [`Definition`] is a scenario as a value to edit and save. A [`Scenario`] is one that has been
+//! checked, with its inventories read, and is what a trial runs.
 
+pub(crate) mod arguments;
 mod check;
+pub mod definition;
 mod file;
+mod hosts;
 pub(crate) mod inventory;
-mod position;
+mod mistake;
 mod without;
 pub(crate) mod write;
+pub(crate) mod yaml;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -21,15 +28,25 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Context, Error, Result};
 use crate::text;
 
+pub use definition::Definition;
 pub use file::schema;
+pub use hosts::Hosts;
 pub use inventory::Inventory;
+pub use yaml::{Data, Value};
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
 const MAX_BYTES: u64 = 1 << 20;
 
+/// In a bug report, each file of a scenario follows a line that starts with these words.
+pub(crate) const FILE_LINE: &str = "Save this as";
+/// This line follows the last of those files.
+pub(crate) const RUN_LINE: &str = "Then run:";
+
 /// Files by their relative path.
 pub type Files = BTreeMap<String, Vec<u8>>;
 
+/// A scenario that has been checked. To change one, edit its [`Scenario::definition`], since Ansible
+/// and the evidence get `text` and not the other fields.
 #[derive(Debug, Clone)]
 pub struct Scenario {
     pub name: String,
@@ -37,7 +54,7 @@ pub struct Scenario {
     pub issue: Option<String>,
     /// The file's text. Ansible reads `vars` from it, since its YAML is not Rust's.
     pub text: String,
-    /// What the scenario names in its folder.
+    /// The files that the scenario names, by their path from its folder.
     pub files: Files,
     pub var_groups: Vec<String>,
     pub install: Install,
@@ -61,7 +78,7 @@ pub enum Step {
 
 #[derive(Debug, Clone)]
 pub struct Run {
-    /// As the scenario has it.
+    /// The arguments in one line, as the scenario has them.
     pub command: String,
     pub args: Vec<String>,
     pub reference: Option<String>,
@@ -71,11 +88,15 @@ pub struct Run {
     pub until: Option<String>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Shell {
     pub name: String,
     pub host: String,
     pub script: String,
+}
+
+impl Shell {
+    const DEFAULT_NAME: &str = "shell";
 }
 
 /// The `host` of a shell step that runs on the controller.
@@ -168,11 +189,10 @@ impl Scenario {
 
     /// `origin` names the scenario in messages. Without a `folder` it can name no other file.
     pub fn parse(origin: &str, text: &str, folder: Option<&Path>) -> Result<Self> {
-        check::scenario(origin, text, folder)
-            .map_err(|mistake| Error::Usage(mistake.render(origin, text)))
+        check::scenario(origin, text, folder).map_err(|mistake| mistake.into_error(origin, text))
     }
 
-    /// With `files` as its folder.
+    /// Parses a scenario whose folder has exactly these files.
     pub(crate) fn parse_with(origin: &str, text: &str, files: &Files) -> Result<Self> {
         let folder = tempfile::tempdir().machine("make a scratch folder")?;
         write::files(folder.path(), files)?;
@@ -202,7 +222,7 @@ impl Scenario {
         Ok(paths)
     }
 
-    /// For that tier, if one is given, whatever the file says.
+    /// Overrides the file's tier, if a tier is given.
     pub fn in_tier(self, tier: Option<Tier>) -> Self {
         Self { kubernetes: tier.unwrap_or(self.kubernetes), ..self }
     }

@@ -3,9 +3,7 @@
 //! An INI file loses the lines of those hosts, so that it equals one that never had them and the
 //! two can share a checkpoint. Any other mention stays, and Ansible removes the host after reading.
 
-use indexmap::IndexMap;
-use serde::de::IgnoredAny;
-
+use super::inventory::is_ini;
 use super::{Files, Inventory};
 use crate::text;
 
@@ -28,12 +26,6 @@ impl Inventory {
     pub(crate) fn has_line_for(&self, host: &str) -> bool {
         self.without(&[host.to_owned()]) != self.files
     }
-}
-
-fn is_ini(name: &str, source: &str) -> bool {
-    name.ends_with(".ini")
-        || (!name.contains('.')
-            && serde_yaml::from_str::<IndexMap<String, IgnoredAny>>(source).is_err())
 }
 
 fn drop_lines(source: &str, hosts: &[String]) -> String {

@@ -128,7 +128,7 @@ impl Topology {
         for proxy in [&host.http_proxy, &host.https_proxy].into_iter().flatten() {
             let (name, port) =
                 proxy_endpoint(proxy).ok_or_else(|| refuse("its proxy is not a URL".into()))?;
-            self.add_service(name);
+            self.add_service(&name);
             self.proxy_ports.insert(port);
         }
         let balancer_name =
@@ -281,14 +281,12 @@ fn hostname(name: &str) -> String {
     Some(clean.trim_matches('-')).filter(|clean| !clean.is_empty()).unwrap_or("node").to_owned()
 }
 
-fn proxy_endpoint(url: &str) -> Option<(&str, u16)> {
-    let (scheme, rest) = url.split_once("://").unwrap_or(("http", url));
-    let place = rest.rsplit('@').next()?.split('/').next()?;
-    let (name, port) = match place.rsplit_once(':').filter(|_| !place.ends_with(']')) {
-        Some((name, port)) => (name, port.parse().ok()?),
-        None => (place, if scheme == "https" { 443 } else { 80 }),
-    };
-    Some((name.trim_matches(['[', ']']), port)).filter(|(name, _)| !name.is_empty())
+fn proxy_endpoint(proxy: &str) -> Option<(String, u16)> {
+    // People leave out the scheme, and do not escape a `#` or a `/` in the password.
+    let (scheme, rest) = proxy.split_once("://").unwrap_or(("http", proxy));
+    let url = url::Url::parse(&format!("{scheme}://{}", rest.rsplit('@').next()?)).ok()?;
+    let name = url.host_str()?.trim_matches(['[', ']']);
+    Some((name.to_owned(), url.port_or_known_default().unwrap_or(80)))
 }
 
 #[cfg(test)]

@@ -1,0 +1,58 @@
+//! A known error's signature, made from a failure.
+
+use super::Signature;
+use crate::text;
+
+impl Signature {
+    /// Matches this failure, on any machine and any day.
+    pub fn of_failure(task: Option<&str>, host: Option<&str>, message: &str) -> Self {
+        Self {
+            task: task.map(str::to_owned),
+            host: host.map(str::to_owned),
+            message: Some(stable_part(message)).filter(|part| !part.is_empty()),
+            ..Self::default()
+        }
+    }
+}
+
+/// The part of a failure's text that is the same on every machine and every day.
+fn stable_part(message: &str) -> String {
+    let message = text::printable(message);
+    // Ansible's wording around an undefined variable changes between versions.
+    let undefined = text::regex(r"has no attribute '[^']+'|'[^'\s]+' is undefined");
+    let own = message.split("The error appears to be in").next().unwrap_or_default();
+    if let Some(found) = undefined.find_iter(own).last() {
+        return found.as_str().to_owned();
+    }
+    let changing = text::regex(
+        r#"\n|\S*/\S+|\S*\d+:\d\d\S*|\S*\d{4}\S*|\bline:? \d+|\bcolumn \d+|\b\d[\d.]*m?s\b|\d+(\.\d+){3}\S*"#,
+    );
+    let parts = changing
+        .split(own)
+        .map(text::fold)
+        .filter(|part| part != "non-zero return code" || own.trim() == part);
+    let longest = parts.min_by_key(|part| std::cmp::Reverse(part.len())).unwrap_or_default();
+    longest.chars().take(160).collect::<String>().trim().to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case(
+        "The error was: 'dict object' has no attribute 'cp2'\n\nThe error appears to be in '/a/b.yml': line 3",
+        "has no attribute 'cp2'"
+    )]
+    #[case("{{ x }}: 'x' is undefined. 'x' is undefined", "'x' is undefined")]
+    #[case(
+        "Could not find or access 'openssl.conf'\nSearched in:\n\t/home/me/files",
+        "Could not find or access 'openssl.conf'"
+    )]
+    #[case("non-zero return code\n12:01:59 no such node in /etc/x", "no such node in")]
+    fn the_stable_part_has_no_path_line_or_time(#[case] message: &str, #[case] expected: &str) {
+        assert_eq!(stable_part(message), expected);
+    }
+}
