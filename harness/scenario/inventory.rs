@@ -181,7 +181,7 @@ pub(crate) fn is_vault(text: &str) -> bool {
 pub(super) fn is_ini(name: &str, text: &str) -> bool {
     let is_mapping = |document: &yaml::Node| matches!(document.content, yaml::Content::Map(_));
     match Path::new(name).extension() {
-        Some(ending) => !["yml", "yaml", "json"].iter().any(|known| ending == *known),
+        Some(ending) => !["yml", "yaml", "json", "toml"].iter().any(|known| ending == *known),
         None => !yaml::parse(text).is_ok_and(|documents| documents.iter().any(is_mapping)),
     }
 }

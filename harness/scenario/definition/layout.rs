@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use regex::regex;
 
-use crate::scenario::yaml::{Content, Emitter, Node, Style, Value};
+use crate::scenario::yaml::{Content, Emitter, Node, Style, Value, needs_escape};
 use crate::text;
 
 /// The value of each top-level key, or `None` if the key can be left out.
@@ -66,17 +66,12 @@ impl Layout {
         layout
     }
 
-    pub fn has_sections(&self) -> bool {
+    pub fn has_parts(&self) -> bool {
         !self.parts.is_empty()
     }
 
     pub fn comment(&mut self, key: &str, comment: &str) {
-        let line = |line| {
-            format!(
-                "# {}\n",
-                text::fold(&text::printable(line)).replace(['\u{fffe}', '\u{ffff}'], "")
-            )
-        };
+        let line = |line| format!("# {}\n", text::fold(line).replace(needs_escape, ""));
         self.added.entry(key.to_owned()).or_default().extend(comment.lines().map(line));
     }
 
@@ -146,14 +141,15 @@ fn last_node(node: &Node) -> &Node {
     }
 }
 
-/// How much of the text after a value's last word still belongs to it. The rest is blank lines and
-/// comments that start their line, which belong to the next key.
+/// How much of the text after a value's last word still belongs to it.
+///
+/// The rest belongs to the next key: blank lines, comments that start their line, and the `...` that
+/// may end a document.
 fn own_length(after: &str, takes_blank_lines: bool) -> usize {
-    let rest = match takes_blank_lines {
-        true => regex!(r"\n((?:#.*|\.\.\..*)(?:\n(?:\s*#.*|\.\.\..*|\s*))*)\z"),
-        false => regex!(r"\n((?:(?:#.*|\.\.\..*)?(?:\n|\z))*)\z"),
-    };
-    rest.captures(after).and_then(|found| found.get(1)).map_or(after.len(), |rest| rest.start())
+    let rest = regex!(r"\n((?:(?:#.*)?\r?(?:\n|\z))*(?:\.\.\.(?s:.*))?)\z").captures(after);
+    let rest = rest.and_then(|found| found.get(1)).map_or("", |rest| rest.as_str());
+    let rest = if takes_blank_lines { rest.trim_start() } else { rest };
+    after.len() - rest.len()
 }
 
 struct Output {

@@ -200,7 +200,7 @@ impl Definition {
     /// Whether an edit of one key leaves the text of the others alone. It does not if the whole file
     /// is in brackets or indented, or has an anchor outside `vars`.
     pub(crate) fn keeps_layout(&self) -> bool {
-        self.layout.has_sections()
+        self.layout.has_parts()
     }
 }
 

@@ -90,7 +90,7 @@ proptest! {
         new in any_definition(),
         edited in any::<[bool; 6]>(),
         comment in any_text(),
-        end in prop::sample::select(&["", "\n", "\n\n# end\n", "\n...\n"]),
+        end in prop::sample::select(&["", "\n", "\n\n# end\n", "\n...\n  # end\n"]),
     ) {
         let yaml = format!("# start\n---\n{}{end}", old.to_yaml().trim_end_matches('\n'));
         let mut definition = Definition::parse("s", &yaml, Files::new()).unwrap();

@@ -76,7 +76,9 @@ impl Ini {
         let mut entries = Vec::new();
         for Section { heading, group, kind, lines } in &self.0 {
             entries.extend(heading.as_ref().map(|_| Entry::Group(group.clone())));
-            for (line, name) in lines.iter().filter_map(|line| Some((line, subject(line)?))) {
+            for (line, name) in
+                lines.iter().filter_map(|line| Some((line, words(line).next()?.as_str())))
+            {
                 let (group, name) = (group.clone(), name.to_owned());
                 match kind {
                     Kind::Hosts => {
@@ -84,7 +86,7 @@ impl Ini {
                         let variables =
                             words(line).skip(1).filter_map(|word| variable_name(word.as_str()));
                         entries.extend(variables.map(|variable| Entry::HostVariable {
-                            host: name.clone(),
+                            host: host_name(&name).into(),
                             name: variable.to_owned(),
                         }));
                     }

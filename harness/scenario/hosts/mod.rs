@@ -35,9 +35,19 @@ enum Format {
 /// One fact that an inventory states.
 enum Entry {
     Group(String),
-    Member { group: String, host: String },
-    Child { group: String, child: String },
-    HostVariable { host: String, name: String },
+    /// `host` is as it is written, with any port.
+    Member {
+        group: String,
+        host: String,
+    },
+    Child {
+        group: String,
+        child: String,
+    },
+    HostVariable {
+        host: String,
+        name: String,
+    },
 }
 
 impl Hosts {
@@ -60,7 +70,7 @@ impl Hosts {
     /// Every host, in the order of its first mention.
     pub fn names(&self) -> Vec<String> {
         self.select(|entry| match entry {
-            Entry::Member { host, .. } => Some(host),
+            Entry::Member { host, .. } => Some(host_name(&host).into()),
             _ => None,
         })
     }
@@ -76,7 +86,7 @@ impl Hosts {
     /// The hosts that the group lists itself, without those of its children.
     pub fn members(&self, of: &str) -> Vec<String> {
         self.select(|entry| match entry {
-            Entry::Member { group, host } if group == of => Some(host),
+            Entry::Member { group, host } if group == of => Some(host_name(&host).into()),
             _ => None,
         })
     }
@@ -100,7 +110,12 @@ impl Hosts {
     pub fn add(&mut self, host: &str, group: &str) -> Result<()> {
         require_names(&[host, group])?;
         if !self.members(group).iter().any(|member| member == host) {
-            self.editor().add(host, group);
+            // Ansible takes a port only from a host's first entry, which the new one may become.
+            let known = self.select(|entry| match entry {
+                Entry::Member { host: written, .. } if host_name(&written) == host => Some(written),
+                _ => None,
+            });
+            self.editor().add(known.first().map_or(host, String::as_str), group);
         }
         Ok(())
     }
@@ -121,6 +136,7 @@ impl Hosts {
 
     /// Takes a host out of one group. The variables that are set on it there move to its entry in
     /// `all`, so that it keeps its address. With none, and no other group, the host is gone.
+    /// Those in `all` itself have nowhere to go, and are dropped.
     pub fn remove_from(&mut self, host: &str, group: &str) {
         self.editor().keep_variables(host, group);
         self.editor().remove(host, Some(group));

@@ -71,10 +71,12 @@ fn children_outlive_their_parent(#[values(INI, YAML)] text: &str) {
 }
 
 #[rstest]
-fn a_host_that_leaves_a_group_keeps_its_port(#[values(INI, YAML)] text: &str) {
+fn a_host_that_changes_its_groups_keeps_its_port(#[values(INI, YAML)] text: &str) {
     let hosts = edited(text, |hosts| hosts.remove_from("w2", "workers"));
     assert_eq!((hosts.members("all"), hosts.members("workers").len()), (vec!["w2".into()], 2));
     assert!(hosts.to_string().contains("w2:2222"), "{hosts}");
+    let hosts = edited(text, |hosts| hosts.add("w2", "planes").unwrap());
+    assert_eq!(hosts.to_string().matches("w2:2222").count(), 2, "{hosts}");
 }
 
 #[test]

@@ -37,8 +37,8 @@ fn collect_entries(groups: &Value, entries: &mut Vec<Entry>) {
     for (name, group) in named(Some(groups)) {
         entries.push(Entry::Group(name.into()));
         for (host, variables) in below(group, "hosts") {
-            let host = host_name(host);
             entries.push(Entry::Member { group: name.into(), host: host.into() });
+            let host = host_name(host);
             let variable =
                 |(name, _): (&str, _)| Entry::HostVariable { host: host.into(), name: name.into() };
             entries.extend(named(Some(variables)).map(variable));

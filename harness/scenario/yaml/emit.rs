@@ -206,7 +206,7 @@ fn quoted(text: &str, style: Style, in_brackets: bool) -> String {
 }
 
 /// YAML forbids these characters, or takes them for the end of a line.
-fn needs_escape(c: char) -> bool {
+pub(in crate::scenario) fn needs_escape(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
 

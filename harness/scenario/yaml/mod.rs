@@ -11,8 +11,8 @@ mod tree;
 mod types;
 mod value;
 
-pub(super) use emit::Emitter;
 pub(crate) use emit::double_quoted;
+pub(super) use emit::{Emitter, needs_escape};
 pub(crate) use tree::{Content, Node, Scalar, parse};
 pub use value::{Data, Value};
 
