@@ -267,6 +267,23 @@ fn new_reads_pasted_variables_as_yaml(folder: TempDir) {
     );
 }
 
+#[rstest]
+fn pasted_variables_keep_their_types(folder: TempDir) {
+    let variables =
+        "mode: 0644\ntext: '0644'\nspan: 1:30\nday: 2024-01-31\nraw: !unsafe '{{ a }}'\n";
+    let report = format!("<details>\n```\n[kube_node]\nw\n{variables}```\n</details>\n");
+    let (status, scenario, said) = from_text(folder.path(), report);
+    let indented: String = variables.lines().map(|line| format!("    {line}\n")).collect();
+    assert!(status == 0 && scenario.contains(&indented), "{said}{scenario}");
+}
+
+#[rstest]
+fn broken_yaml_in_a_report_is_left_out(folder: TempDir, #[values("[!tag,", "\"a\\")] value: &str) {
+    let report = format!("```\n[kube_node]\nw\nbroken: {value}\n```\n");
+    let (status, _, said) = from_text(folder.path(), report);
+    assert!(status == 0 && said.contains("`broken` in the report is not valid YAML"), "{said}");
+}
+
 fn lines(count: usize, line: fn(usize) -> String) -> String {
     (0..count).map(line).collect()
 }

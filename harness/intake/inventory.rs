@@ -52,7 +52,7 @@ impl Pasted {
                 || (&name[1] == "all" && value.is_object())
             {
                 if wanted {
-                    // A host that is commented out has a private name too.
+                    // Comments are dropped, since a host that is commented out would keep its name.
                     self.text.extend(
                         chunk
                             .split_inclusive('\n')

@@ -111,7 +111,7 @@ impl Report {
         let mut pasted = Pasted::default();
         self.form.blocks(Part::Inventory).iter().for_each(|block| pasted.add(block));
         for part in [Part::Reproduce, Part::Prose] {
-            // Elsewhere, only a code block can be told from prose.
+            // Outside the inventory's own section, only a code block can be told from prose.
             for block in
                 self.form.code(part).iter().filter(|block| log::last_failure(block).is_none())
             {
@@ -148,7 +148,7 @@ impl Report {
         Ok(pasted)
     }
 
-    /// As `try_draft`. If that refuses, the text is empty and the one gap is the reason.
+    /// Like [`Report::try_draft`], but a refusal gives an empty text, with the reason as its one gap.
     pub fn draft(&self, keep_names: bool) -> Draft {
         self.try_draft(keep_names).unwrap_or_else(|error| Draft {
             text: String::new(),

@@ -196,7 +196,7 @@ impl<'a> Plan<'a> {
             .filter(|name| self.inventory.hosts.contains(*name))
             .map(str::to_owned)
             .collect();
-        // Where the report shows the build too, `setup` stands for it.
+        // `setup` builds the cluster, so the report's own cluster.yml is not run again.
         self.commands.retain(|command| !builds(command));
         if playbook == "scale.yml" {
             if new.is_empty() {
@@ -239,7 +239,7 @@ impl<'a> Plan<'a> {
             self.os = *os;
             return;
         }
-        // Debian can be built with no registry, and each Ubuntu comes from a Debian.
+        // Only Debian can be built without a registry, so Ubuntu gets the Debian that it comes from.
         if regex!(r"buster|focal|bionic|debian\D{0,12}10|ubuntu\D{0,3}(18|20)").is_match(&text) {
             self.os = Os::Debian11;
         }

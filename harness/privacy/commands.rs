@@ -77,7 +77,8 @@ impl Secrets {
         self.each_argument(args).into_iter().flatten().collect()
     }
 
-    /// `None` for those that name a password file. It stays behind, and no vault is left to open.
+    /// Gives `None` for an argument that names a password file. That file is never published, and a
+    /// replay does not need it, since vaults are published as plain text.
     fn each_argument(&mut self, args: &[String]) -> Vec<Option<String>> {
         let flags = file_flags(args);
         let clean = |(at, word): (usize, &String)| {
@@ -90,7 +91,7 @@ impl Secrets {
                 regex!("^(-[bvkKCD]*e=?|--extra[a-z-]*=)").find(word).map(|flag| flag.end());
             Some(match joined.or(follows_flag.then_some(0)) {
                 Some(start) => word[..start].to_owned() + &self.extra_vars(&word[start..]),
-                None => self.scrub(word, Common::None),
+                None => self.clean(word, Common::None),
             })
         };
         args.iter().enumerate().map(clean).collect()
@@ -110,7 +111,7 @@ impl Secrets {
         let mut edits = Vec::new();
         for word in words(text) {
             let Some((name, written)) = word.as_str().split_once('=') else {
-                edits.push((word.range(), self.scrub(word.as_str(), Common::None)));
+                edits.push((word.range(), self.clean(word.as_str(), Common::None)));
                 continue;
             };
             let old = unquoted(written);
@@ -134,7 +135,8 @@ impl Secrets {
         let mut out = String::new();
         for whole in text.split_inclusive('\n') {
             let line = whole.trim_end();
-            // No host's line starts so. Another program's INI file has such lines in any section.
+            // A line such as `name = value` is never a host's, so it is taken as one setting in any
+            // section. That also covers the INI files of other programs.
             if let Some(found) = regex!(r"^(\s*([^\s=#;]+)(?:\s*=\s*|:\s+))(.*)$").captures(line) {
                 // Python drops a comment after a literal, and Ansible keeps one after other text.
                 let value =

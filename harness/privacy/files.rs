@@ -42,7 +42,7 @@ fn is_same(path: &str, name: &str) -> bool {
 struct Uses<'a> {
     /// The files that Ansible gets as an inventory, and whether each is the only one.
     sources: BTreeMap<&'a str, bool>,
-    /// Named with `@`.
+    /// The files that a command names with `@`.
     attached: Vec<&'a str>,
     passwords: Vec<&'a str>,
     /// The scenario's text, and that of its inventories and variables.
@@ -54,7 +54,8 @@ impl<'a> Uses<'a> {
         let mut uses = Self { text: scenario.text.clone(), ..Self::default() };
         let runs = || scenario.all_steps().filter_map(Step::as_run);
         for run in runs() {
-            // The run knows a file by its path in the inventory's folder, and the scenario in its own.
+            // A run names a file from the inventory's folder and a scenario from its own, so the two
+            // are matched by name and content.
             for source in &run.inventory.sources {
                 let content = &run.inventory.files[source];
                 let own = scenario
@@ -147,7 +148,7 @@ impl Secrets {
 
     fn add_vault_password(&mut self, name: &str, content: &[u8]) {
         self.vault_passwords.insert(content.trim_ascii().to_vec());
-        self.hide(name, &String::from_utf8_lossy(content), Origin::Value);
+        self.redact(name, &String::from_utf8_lossy(content), Origin::Value);
     }
 
     /// A shell step may write the password file, as in `echo WORD > FILE`.
@@ -215,12 +216,12 @@ impl Secrets {
             Kind::Inventory => Some(self.inventory(&text, all)),
             Kind::Variables => Some(self.variables(&text, all)),
             Kind::Needed if is_document => Some(self.variables(&text, all)),
-            Kind::Needed if !is_vault => Some(self.scrub(&text, Common::None)),
+            Kind::Needed if !is_vault => Some(self.clean(&text, Common::None)),
             Kind::Needed | Kind::Replaced => {
-                Some(self.hide(name, &text, all.unwrap_or(Origin::Value)))
+                Some(self.redact(name, &text, all.unwrap_or(Origin::Value)))
             }
             Kind::Secret => {
-                self.hide(name, &text, Origin::Value);
+                self.redact(name, &text, Origin::Value);
                 self.learn_pasted(&text);
                 None
             }
@@ -232,12 +233,12 @@ impl Secrets {
                 if is_document {
                     self.variables(&text, all)
                 } else {
-                    self.scrub_from(&text, Common::None, Origin::Unused)
+                    self.clean_as(&text, Common::None, Origin::Unused)
                 };
                 None
             }
             Kind::Unknown => {
-                self.hide(name, &text, Origin::Value);
+                self.redact(name, &text, Origin::Value);
                 None
             }
         }

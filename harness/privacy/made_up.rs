@@ -19,7 +19,7 @@ pub(super) fn decoded(value: &str) -> Option<String> {
     (is_text && text.len() >= 6).then_some(text)
 }
 
-/// A mark that a reader knows for one, unless a program will check the value's form.
+/// `REDACTED`, unless a program will check the value's form.
 pub(super) fn marked(secret: &str, seed: usize) -> String {
     match secret {
         _ if regex!(r"^[a-z0-9]{6}\.[a-z0-9]{16}$").is_match(secret) => TOKEN.into(),
@@ -33,7 +33,7 @@ pub(super) fn marked(secret: &str, seed: usize) -> String {
     }
 }
 
-/// An address for an address, and otherwise the same length and kinds of characters.
+/// An address becomes another address. Any other value keeps its length and kinds of characters.
 pub(super) fn same_shape(secret: &str, seed: usize) -> String {
     let (address, prefix) = secret.split_at(secret.find('/').unwrap_or(secret.len()));
     let [low, high] = [seed % 200, seed / 200 % 200].map(|part| part as u8 + 11);

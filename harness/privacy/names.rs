@@ -9,18 +9,18 @@ use regex::{Captures, regex};
 use crate::scenario::Definition;
 use crate::scenario::definition::{Inventory, Step};
 
-/// kubespray itself names these.
+/// These domains stay, since kubespray itself names them.
 const PUBLIC: &str = "cluster.local k8s.io x-k8s.io kubernetes.io docker.io docker.com quay.io gcr.io ghcr.io github.com \
     githubusercontent.com googleapis.com helm.sh projectcalico.org cilium.io debian.org ubuntu.com ntp.org example.com example.org example.net";
 const ENDINGS: &str = "com net org io dev cloud info biz gov edu mil app tech xyz local internal corp lan home intra intranet \
     localdomain private lab site online company";
 /// Two letters that end a file's or a variable's name more often than a domain's.
 const NO_COUNTRIES: &str = "sh py md gz xz go rs db so ip id rc ok tf ko j2";
-/// These tell nothing about their owner.
+/// These labels stay, since they tell nothing about their owner.
 const PLAIN_LABELS: &str = "proxy registry mirror api lb www k8s svc";
 const RESOLVERS: [&str; 5] = ["8.8.8.8", "8.8.4.4", "1.1.1.1", "1.0.0.1", "9.9.9.9"];
 
-fn among(list: &str, word: &str) -> bool {
+fn is_in(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|entry| entry == word)
 }
 
@@ -42,7 +42,7 @@ impl Names {
         let private = |host: &&str| {
             host.parse::<std::net::IpAddr>().is_err()
                 && !groups.contains(host)
-                && !among("bastion localhost", host)
+                && !is_in("bastion localhost", host)
         };
         let hosts: Vec<_> = hosts.into_iter().filter(private).map(str::to_lowercase).collect();
         let labels =
@@ -137,25 +137,25 @@ impl Names {
         let ending = labels[labels.len() - 1];
         let is_country = ending.len() == 2
             && ending.chars().all(|c| c.is_ascii_alphabetic())
-            && !among(NO_COUNTRIES, ending);
+            && !is_in(NO_COUNTRIES, ending);
         if labels.len() == 1
-            || !(is_country || among(ENDINGS, ending) || self.whole_hosts.contains(&lower))
+            || !(is_country || is_in(ENDINGS, ending) || self.whole_hosts.contains(&lower))
         {
             return text.split('.').map(|part| self.host_in(part)).collect::<Vec<_>>().join(".");
         }
         let mut owner = labels.len() - 2;
-        if owner > 0 && is_country && among("co com org ac gov net", labels[owner]) {
+        if owner > 0 && is_country && is_in("co com org ac gov net", labels[owner]) {
             owner -= 1;
         }
         owner += usize::from(self.hosts.contains(labels[owner]));
         let mut domain = labels[owner..].join(".");
-        let is_public = among(PUBLIC, &domain);
+        let is_public = is_in(PUBLIC, &domain);
         if !is_public {
             domain = format!("site{}.test", self.domains.insert_full(domain).0 + 1);
         }
         let label = |label: &&str| match self.hosts.get_index_of(*label) {
             Some(number) => format!("node{}", number + 1),
-            None if is_public || among(PLAIN_LABELS, label) => (*label).to_owned(),
+            None if is_public || is_in(PLAIN_LABELS, label) => (*label).to_owned(),
             None => format!("name{}", self.labels.insert_full((*label).to_owned()).0 + 1),
         };
         labels[..owner].iter().map(label).chain([domain]).collect::<Vec<_>>().join(".")

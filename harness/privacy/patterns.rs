@@ -31,7 +31,7 @@ static SERVICES: LazyLock<Redactor> = LazyLock::new(|| {
     ])
 });
 
-/// What that library lacks. The secret is the last group that takes part.
+/// The secrets that leakguard does not know. The secret is the last group that takes part.
 static SHAPES: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
     let command = "a password in a command";
     let shapes = [

@@ -9,22 +9,24 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::regex;
 
 const URL_UNSAFE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
-/// A shorter start of a secret, left where a message was cut, gives nothing away.
+/// A message that was cut off may end in the start of a secret. Fewer characters than this give
+/// nothing away.
 const SHORTEST_START: usize = 4;
 
 /// A short value, a plain word or a small number also occurs by chance, as a part of other text.
 pub(super) fn is_common(secret: &str) -> bool {
-    secret.chars().filter(|&c| counts(c)).count() < 6
+    secret.chars().filter(|&c| is_significant(c)).count() < 6
         || regex!(r"^(?:[A-Za-z][a-z]{0,10}|[A-Z]{1,11}|\d{1,7}|\d+(?:\.\d+)+)$").is_match(secret)
 }
 
-/// Shells, JSON, YAML and Python add and remove the others as they quote and wrap a text.
-fn counts(c: char) -> bool {
+/// The search ignores white space, quotes and backslashes, since shells, JSON, YAML and Python add
+/// and remove those as they quote and wrap a text.
+fn is_significant(c: char) -> bool {
     !(c.is_whitespace() || c.is_control() || matches!(c, '\\' | '\'' | '"'))
 }
 
-fn squeeze(text: &str) -> String {
-    text.chars().filter(|&c| counts(c)).collect()
+fn compact_form(text: &str) -> String {
+    text.chars().filter(|&c| is_significant(c)).collect()
 }
 
 /// The ways in which programs print a secret.
@@ -61,7 +63,7 @@ fn spellings(secret: &str) -> Vec<String> {
 struct Spelling {
     /// The secret's place in the list that the search was made from.
     secret: usize,
-    squeezed: String,
+    compact: String,
     is_common: bool,
     has_space: bool,
 }
@@ -83,37 +85,37 @@ impl Search {
         let mut all = Vec::new();
         for (number, secret) in secrets {
             let own: indexmap::IndexSet<_> =
-                spellings(secret).iter().map(|one| squeeze(one)).collect();
-            all.extend(own.into_iter().filter(|one| !one.is_empty()).map(|squeezed| Spelling {
+                spellings(secret).iter().map(|one| compact_form(one)).collect();
+            all.extend(own.into_iter().filter(|one| !one.is_empty()).map(|compact| Spelling {
                 secret: number,
                 is_common: is_common(secret)
-                    && (squeezed.len() < 7 || secret.len() < 6 || squeezed == squeeze(secret)),
+                    && (compact.len() < 7 || secret.len() < 6 || compact == compact_form(secret)),
                 has_space: secret.contains(char::is_whitespace),
-                squeezed,
+                compact,
             }));
         }
-        let automaton = AhoCorasick::new(all.iter().map(|spelling| &spelling.squeezed))
+        let automaton = AhoCorasick::new(all.iter().map(|spelling| &spelling.compact))
             .expect("the limits on a scenario keep its secrets far below those of the search");
         Self { automaton, spellings: all }
     }
 
     /// A common secret is found only as a whole word.
     pub fn find(&self, text: &str) -> Vec<Hit> {
-        let squeezed = squeeze(text);
+        let compact = compact_form(text);
         let mut found: Vec<_> = self
             .automaton
-            .find_overlapping_iter(&squeezed)
+            .find_overlapping_iter(&compact)
             .map(|found| (found.range(), &self.spellings[found.pattern()]))
             .collect();
-        for (end, _) in squeezed.match_indices('…') {
-            found.extend(self.cut_off(&squeezed[..end]));
+        for (end, _) in compact.match_indices('…') {
+            found.extend(self.cut_off(&compact[..end]));
         }
         if found.is_empty() {
             return Vec::new();
         }
         let places: Vec<_> = text
             .char_indices()
-            .filter(|&(_, c)| counts(c))
+            .filter(|&(_, c)| is_significant(c))
             .flat_map(|(at, c)| at..at + c.len_utf8())
             .collect();
         let hit = |(range, spelling): (Range<usize>, &Spelling)| {
@@ -131,8 +133,8 @@ impl Search {
     /// The secrets whose start is the end of `text`.
     fn cut_off<'a>(&'a self, text: &'a str) -> impl Iterator<Item = (Range<usize>, &'a Spelling)> {
         self.spellings.iter().filter(|spelling| !spelling.is_common).filter_map(|spelling| {
-            let ends = spelling.squeezed.char_indices().skip(SHORTEST_START).map(|(end, _)| end);
-            let length = ends.filter(|&end| text.ends_with(&spelling.squeezed[..end])).last()?;
+            let ends = spelling.compact.char_indices().skip(SHORTEST_START).map(|(end, _)| end);
+            let length = ends.filter(|&end| text.ends_with(&spelling.compact[..end])).last()?;
             Some((text.len() - length..text.len(), spelling))
         })
     }

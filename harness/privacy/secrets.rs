@@ -27,14 +27,15 @@ pub(super) enum Origin {
 }
 
 struct Secret {
-    what: String,
+    /// What the list of replaced secrets calls it.
+    label: String,
     origin: Origin,
     /// It is also removed where nothing marks it as a secret.
-    followed: bool,
-    stand_in: String,
+    is_searched_for: bool,
+    replacement: String,
 }
 
-/// Which of the common secrets, such as `admin` or `1234`, go from a text.
+/// Where a secret that is also an ordinary word, such as `admin` or `1234`, is removed from a text.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Common {
     All,
@@ -47,9 +48,9 @@ pub(super) enum Common {
 #[derive(Default)]
 pub(crate) struct Secrets {
     known: IndexMap<String, Secret>,
-    /// Absent while secrets are being gathered.
+    /// This is `None` while secrets are being gathered.
     search: Option<Search>,
-    stand_ins: HashSet<String>,
+    replacements: HashSet<String>,
     /// The variables, and the anchors as `*name`, that a secret takes its value from.
     pub(super) sources: HashSet<String>,
     /// The arguments of the lookups that a secret takes its value from.
@@ -61,7 +62,7 @@ pub(crate) struct Secrets {
     pub(super) left_out: BTreeSet<String>,
 }
 
-/// A switch, an empty value or a stand-in holds no secret.
+/// A switch, an empty value or a replacement holds no secret.
 fn is_placeholder(value: &str) -> bool {
     regex!(r"^(?i:true|false|yes|no|on|off|null|none|basic|bearer|\[\]|\{\}|~|[[:punct:]]?|\*+)$")
         .is_match(value)
@@ -74,30 +75,34 @@ impl Secrets {
     /// Learns the secrets in all that `read` passes through them. Only then can they be removed.
     pub fn gather(read: impl Fn(&mut Self)) -> Self {
         let mut secrets = Self::default();
-        let clues = |secrets: &Self| secrets.sources.len() + secrets.lookups.len();
+        let known_sources = |secrets: &Self| secrets.sources.len() + secrets.lookups.len();
         loop {
-            let before = clues(&secrets);
+            let before = known_sources(&secrets);
             read(&mut secrets);
-            // A secret may come from a variable or a file that had been passed by then.
-            if clues(&secrets) == before {
+            // A secret may refer to a variable or a file that was read before it, so all is read
+            // again until no new reference turns up.
+            if known_sources(&secrets) == before {
                 break;
             }
         }
-        let followed = secrets.known.iter().enumerate().filter(|(_, (_, secret))| secret.followed);
-        let search = Search::new(followed.map(|(number, (value, _))| (number, value.as_str())));
+        let is_searched_for =
+            secrets.known.iter().enumerate().filter(|(_, (_, secret))| secret.is_searched_for);
+        let search =
+            Search::new(is_searched_for.map(|(number, (value, _))| (number, value.as_str())));
         for (number, (value, secret)) in secrets.known.iter_mut().enumerate() {
             let marked = (secret.origin != Origin::Vault).then(|| made_up::marked(value, number));
             let shaped = (0..20).map(|turn| made_up::same_shape(value, number + turn * 1009));
             let is_free = |new: &String| new != value && search.find(new).is_empty();
-            secret.stand_in = marked.into_iter().chain(shaped).find(is_free).unwrap_or(MARK.into());
-            secrets.stand_ins.insert(secret.stand_in.clone());
+            secret.replacement =
+                marked.into_iter().chain(shaped).find(is_free).unwrap_or(MARK.into());
+            secrets.replacements.insert(secret.replacement.clone());
         }
         Self { search: Some(search), ..secrets }
     }
 
     /// What was replaced or left out, without the values.
     pub fn replaced(&self) -> Vec<String> {
-        let names: BTreeSet<_> = self.known.values().map(|secret| secret.what.clone()).collect();
+        let names: BTreeSet<_> = self.known.values().map(|secret| secret.label.clone()).collect();
         let names = names.into_iter().filter(|name| !self.left_out.contains(name));
         let files = self.left_out.iter().map(|name| format!("{name}, which is left out"));
         names.chain(files).collect()
@@ -120,17 +125,17 @@ impl Secrets {
             Some(hit) => Err(Error::Usage(format!(
                 "nothing was written: the secret in `{}` would still be in the output, where it \
                  cannot be replaced, as in a file's name; change one of the two and try again",
-                self.known[hit.secret].what
+                self.known[hit.secret].label
             ))),
         }
     }
 
     /// A text with no structure, such as a log or a message, without its secrets.
     pub fn text(&mut self, text: &str) -> String {
-        self.scrub(text, Common::All)
+        self.clean(text, Common::All)
     }
 
-    /// The same for each text in a JSON value, as a terminal would show it.
+    /// Removes the secrets and the control characters from each text in a JSON value.
     pub fn json(&mut self, value: &mut Value) {
         self.json_with(value, &mut HashMap::new());
     }
@@ -154,18 +159,18 @@ impl Secrets {
         }
     }
 
-    pub(super) fn scrub(&mut self, text: &str, common: Common) -> String {
-        // In a value, a pattern has matched a setting and not a sentence.
+    pub(super) fn clean(&mut self, text: &str, common: Common) -> String {
+        // What a pattern matches in a variable's value is a setting, so it is surely a secret.
         let origin = if common == Common::InLongerValues { Origin::Value } else { Origin::Prose };
-        self.scrub_from(text, common, origin)
+        self.clean_as(text, common, origin)
     }
 
-    pub(super) fn scrub_from(&mut self, text: &str, common: Common, origin: Origin) -> String {
+    pub(super) fn clean_as(&mut self, text: &str, common: Common, origin: Origin) -> String {
         let mut edits = Vec::new();
-        for (range, what) in patterns::find(text) {
+        for (range, label) in patterns::find(text) {
             let value = &text[range.clone()];
 
-            let new = self.hide_template(what, value, origin);
+            let new = self.redact_template(label, value, origin);
             edits.extend((new != value).then_some((range, new)));
         }
         edits.extend(self.known_in(text, common));
@@ -173,7 +178,7 @@ impl Secrets {
     }
 
     fn known_in(&self, text: &str, common: Common) -> Vec<(Range<usize>, String)> {
-        let goes = |hit: &search::Hit| match common {
+        let is_removed = |hit: &search::Hit| match common {
             _ if !hit.is_common => true,
             Common::All => true,
             Common::InLongerValues => {
@@ -183,12 +188,12 @@ impl Secrets {
             }
             Common::None => false,
         };
-        let hits = self.search.iter().flat_map(|search| search.find(text)).filter(goes);
-        hits.map(|hit| (hit.range, self.known[hit.secret].stand_in.clone())).collect()
+        let hits = self.search.iter().flat_map(|search| search.find(text)).filter(is_removed);
+        hits.map(|hit| (hit.range, self.known[hit.secret].replacement.clone())).collect()
     }
 
     /// Replaces what is written out in a secret value, and keeps the template around it.
-    pub(super) fn hide_template(&mut self, what: &str, value: &str, origin: Origin) -> String {
+    pub(super) fn redact_template(&mut self, label: &str, value: &str, origin: Origin) -> String {
         let parts = template::parts(value);
         // Secrets are often built from these, which every log shows.
         let is_public =
@@ -201,58 +206,59 @@ impl Secrets {
         for lookup in parts.lookups {
             self.lookups.insert(lookup.to_owned());
             let start = lookup.as_ptr().addr() - value.as_ptr().addr();
-            edits.push((start..start + lookup.len(), self.scrub(lookup, Common::None)));
+            edits.push((start..start + lookup.len(), self.clean(lookup, Common::None)));
         }
         let is_path = regex!(r"^(?:~|\.\.?)?(?:/[\w.-]+)*/(?:[a-z_-]+/[\w.-]+|[\w-]+\.[a-z]+)$");
-        let may_be_path = origin != Origin::Vault && !what.to_lowercase().contains("pass");
+        let may_be_path = origin != Origin::Vault && !label.to_lowercase().contains("pass");
         for range in parts.literals {
             let literal = &value[range.clone()];
             if !(may_be_path && is_path.is_match(literal)) {
-                edits.push((range, self.hide(what, literal, origin)));
+                edits.push((range, self.redact(label, literal, origin)));
             }
         }
         splice(value, edits)
     }
 
-    /// Notes a secret, and returns its stand-in.
-    pub(super) fn hide(&mut self, what: &str, value: &str, origin: Origin) -> String {
+    /// Notes a secret, and returns its replacement.
+    pub(super) fn redact(&mut self, label: &str, value: &str, origin: Origin) -> String {
         let secret = value.trim();
-        let is_shells =
+        let is_shell_expansion =
             origin == Origin::Prose && regex!(r"^\$([A-Z_]+$|\{\w+\}?$|\()").is_match(secret);
-        if is_shells || is_placeholder(secret) || self.stand_ins.contains(secret) {
+        if is_shell_expansion || is_placeholder(secret) || self.replacements.contains(secret) {
             return value.to_owned();
         }
         if let Some(scheme) = regex!(r"^(?:Basic|Bearer) +").find(secret) {
             return format!(
                 "{}{}",
                 scheme.as_str(),
-                self.hide(what, &secret[scheme.end()..], origin)
+                self.redact(label, &secret[scheme.end()..], origin)
             );
         }
         if self.search.is_none() {
-            self.learn(what, secret, origin);
+            self.learn(label, secret, origin);
         }
-        let stand_in = self.known.get(secret).map_or(MARK, |secret| &secret.stand_in);
-        value.replacen(secret, if stand_in.is_empty() { MARK } else { stand_in }, 1)
+        let replacement = self.known.get(secret).map_or(MARK, |secret| &secret.replacement);
+        value.replacen(secret, if replacement.is_empty() { MARK } else { replacement }, 1)
     }
 
-    fn learn(&mut self, what: &str, value: &str, origin: Origin) {
-        let followed = match origin {
+    fn learn(&mut self, label: &str, value: &str, origin: Origin) {
+        let is_searched_for = match origin {
             Origin::Value => true,
             Origin::Unused => !search::is_common(value),
             Origin::Vault => {
-                value.len() > 3 || super::naming::is_secret(what.trim_start_matches("vault_"))
+                value.len() > 3 || super::naming::is_secret(label.trim_start_matches("vault_"))
             }
             Origin::Prose => {
                 !search::is_common(value)
-                    || what.contains(' ')
-                    || what.to_lowercase().contains("pass")
+                    || label.contains(' ')
+                    || label.to_lowercase().contains("pass")
             }
         };
         let is_new = !self.known.contains_key(value);
-        let new = Secret { what: what.to_owned(), origin, followed, stand_in: String::new() };
+        let new =
+            Secret { label: label.to_owned(), origin, is_searched_for, replacement: String::new() };
         let secret = self.known.entry(value.to_owned()).or_insert(new);
-        secret.followed |= followed;
+        secret.is_searched_for |= is_searched_for;
         if origin == Origin::Vault {
             secret.origin = origin;
         }
@@ -264,7 +270,7 @@ impl Secrets {
         parts.extend(percent_encoding::percent_decode_str(value).decode_utf8().map(String::from));
         let login = regex!(r"^[\w.@%\\$+-]+:([^/\n].*)$").captures(value);
         parts.extend(login.map(|found| found[1].to_owned()).filter(|part| !part.starts_with(' ')));
-        // An INI file's comment and a URL's next parameter start in the middle of a word.
+        // A program may cut a secret at `#`, as an INI file does, or at `&`, as a URL does.
         parts.extend(
             value
                 .split(['#', '&'])
@@ -283,7 +289,7 @@ impl Secrets {
         for part in parts.iter().map(|part| part.trim()).filter(|part| *part != value) {
             if !is_placeholder(part) && !self.known.contains_key(part) {
                 self.learn(
-                    what,
+                    label,
                     part,
                     if origin == Origin::Vault { Origin::Value } else { origin },
                 );

@@ -29,7 +29,7 @@ pub(super) struct Place<'a> {
     pub role: Role,
     /// The keys from the variable's name down.
     pub path: Vec<&'a str>,
-    /// Set if all below is secret, whatever its name.
+    /// This is set if every value below is secret, whatever its name.
     pub secret: Option<Origin>,
 }
 
@@ -118,7 +118,7 @@ impl Secrets {
 
     /// Lines of comments. Prose can give a secret in any words, so one that may is not kept.
     pub(super) fn comment(&mut self, comment: &str, is_secret: bool) -> String {
-        let clean = self.scrub_from(comment, Common::None, Origin::Unused);
+        let clean = self.clean_as(comment, Common::None, Origin::Unused);
         if !is_secret && !naming::speaks_of_secrets(comment) {
             return clean;
         }
@@ -147,7 +147,7 @@ impl Secrets {
                 for (key, value) in pairs {
                     match key.scalar() {
                         Some(scalar) => {
-                            edits.note(scalar, key.style, &self.scrub(&scalar.value, Common::None))
+                            edits.note(scalar, key.style, &self.clean(&scalar.value, Common::None))
                         }
                         None => self.node(key, &place, edits),
                     }
@@ -169,12 +169,12 @@ impl Secrets {
                 "inventory" => self.inventory(value, None),
                 "run" => self.command(value),
                 "title" | "shell" | "message" | "regex" => self.text(value),
-                _ => self.scrub(value, Common::None),
+                _ => self.clean(value, Common::None),
             };
         }
         match self.origin(place) {
             Some(origin) if node.tag.as_deref() == Some("!unsafe") => {
-                self.hide(name, value, origin)
+                self.redact(name, value, origin)
             }
             // Ansible may read such a number in another base, and prints it in decimal.
             Some(origin)
@@ -183,15 +183,15 @@ impl Secrets {
             {
                 let (digits, base) = value.strip_prefix("0x").map_or((value, 8), |hex| (hex, 16));
                 if let Ok(number) = u128::from_str_radix(digits, base) {
-                    self.hide(name, &number.to_string(), origin);
+                    self.redact(name, &number.to_string(), origin);
                 }
-                self.hide(name, value, origin)
+                self.redact(name, value, origin)
             }
             _ => self.value(value, place),
         }
     }
 
-    /// Set if the value at this place is secret.
+    /// Why the value at this place is secret, if it is.
     pub(super) fn origin(&self, place: &Place) -> Option<Origin> {
         let is_secret = || {
             naming::is_secret_path(&place.path)
@@ -207,19 +207,19 @@ impl Secrets {
         let name = place.path.last().copied().unwrap_or("a value");
         if is_vault(value) {
             return match self.open(value) {
-                Some(plain) => self.hide(name, &plain, Origin::Vault),
-                None => self.hide("a vault block", value.trim(), Origin::Value),
+                Some(plain) => self.redact(name, &plain, Origin::Vault),
+                None => self.redact("a vault block", value.trim(), Origin::Value),
             };
         }
-        // A lab works with no other value of these, and they tell nothing.
+        // A replay would fail with made-up values for these, and the real ones reveal nothing.
         let is_fixed = regex!(r"^ansible_(connection|become_method|python_interpreter)$")
             .is_match(name)
             || name.ends_with("_user") && value == "root";
         match self.origin(place) {
             _ if is_fixed => value.to_owned(),
-            Some(origin) => self.hide_template(name, value, origin),
+            Some(origin) => self.redact_template(name, value, origin),
             None if !regex!("bgp_?peers$").is_match(name) && holds_a_secret(name, value) => {
-                self.hide(name, value, Origin::Value)
+                self.redact(name, value, Origin::Value)
             }
             None => self.ordinary_value(name, value),
         }
@@ -231,10 +231,10 @@ impl Secrets {
         let peer = regex!(r"(?:^|,)(?:\[[^\]]*\]|[^:,]+):\d+:(.*?)(?::(?:true|false)[^,]*|:?$)");
         if regex!("bgp_?peers$").is_match(name) && peer.is_match(value) {
             let passwords = peer.captures_iter(value).filter_map(|found| found.get(1));
-            let hide = |found: regex::Match| {
-                (found.range(), self.hide_template(name, found.as_str(), Origin::Value))
+            let redact = |found: regex::Match| {
+                (found.range(), self.redact_template(name, found.as_str(), Origin::Value))
             };
-            return splice(value, passwords.map(hide).collect());
+            return splice(value, passwords.map(redact).collect());
         }
         let is_document = (value.trim().contains('\n') || value.starts_with('{'))
             && template::expressions(value).next().is_none()
@@ -243,7 +243,7 @@ impl Secrets {
         if is_document {
             self.variables(value, None)
         } else {
-            self.scrub(value, Common::InLongerValues)
+            self.clean(value, Common::InLongerValues)
         }
     }
 }

@@ -71,7 +71,7 @@ pub(super) fn show_record<T: AsRef<[String]>>(record: &Record, show: impl Fn(&Re
                 let saved = Saved { record: record.clone(), ..saved };
                 gather(&saved, &saved.scenario()?, &[])
             }
-            // The trial ended before it ran anything.
+            // A trial that ended before it ran anything has no folder.
             false => Secrets::gather(|secrets| secrets.json(&mut json!(record))),
         };
         let shown = show(&clean(record, &mut secrets));
