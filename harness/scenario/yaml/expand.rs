@@ -16,30 +16,22 @@ impl Value {
 
 #[derive(Default)]
 struct Expansion<'a> {
-    /// An anchor is added once its value has ended, so that no value can contain itself.
-    anchors: HashMap<&'a str, Anchored>,
+    /// An anchor is added once its node has ended, so that no value can contain itself.
+    anchors: HashMap<&'a str, &'a Node>,
     values: usize,
     bytes: usize,
-    /// The greatest depth so far within the value that is being read.
-    deepest: usize,
-}
-
-/// An anchor's value, and what a copy of it adds to the counts.
-struct Anchored {
-    value: Value,
-    values: usize,
-    bytes: usize,
-    depth: usize,
 }
 
 impl<'a> Expansion<'a> {
     fn value(&mut self, node: &'a Node, depth: usize) -> Result<Value, Problem> {
-        let (values, bytes) = (self.values, self.bytes);
-        let deepest_elsewhere = std::mem::replace(&mut self.deepest, depth);
+        let refuse = |message| Err(Problem { message, offset: node.offset });
         let data = match &node.content {
+            _ if depth > MAX_DEPTH => return Err(Problem::too_deep(node.offset)),
             Content::Alias(name) => {
-                self.deepest = deepest_elsewhere;
-                return self.copy(name, node.offset, depth);
+                return match self.anchors.get(name.as_str()) {
+                    Some(anchored) => self.value(anchored, depth),
+                    None => refuse(format!("no anchor `&{name}` comes before this alias")),
+                };
             }
             Content::Scalar(scalar)
                 if node.style == Style::Plain && types::is_typed(&scalar.value) =>
@@ -57,40 +49,20 @@ impl<'a> Expansion<'a> {
                 Data::Map(pairs.iter().map(pair).collect::<Result<_, _>>()?)
             }
         };
-        self.count(1, node.text().len() + node.tag.as_ref().map_or(0, String::len), node.offset)?;
-        let value =
-            Value { tag: node.tag.clone(), data, anchor: node.anchor.clone(), style: node.style };
-        if let Some(anchor) = &node.anchor {
-            let (values, bytes) = (self.values - values, self.bytes - bytes);
-            let copy =
-                Anchored { value: value.clone(), values, bytes, depth: self.deepest - depth };
-            self.anchors.insert(anchor, copy);
+        let properties = node.tag.iter().chain(&node.anchor);
+        self.values += 1;
+        self.bytes += node.text().len() + properties.map(String::len).sum::<usize>();
+        if self.values > MAX_VALUES || self.bytes > MAX_BYTES {
+            let mib = MAX_BYTES >> 20;
+            return refuse(format!(
+                "with its aliases expanded this has over {MAX_VALUES} values or {mib} MiB"
+            ));
         }
-        self.deepest = self.deepest.max(deepest_elsewhere);
-        Ok(value)
-    }
-
-    fn copy(&mut self, name: &str, offset: usize, depth: usize) -> Result<Value, Problem> {
-        let Some(&Anchored { values, bytes, depth: own_depth, .. }) = self.anchors.get(name) else {
-            let message = format!("no anchor `&{name}` comes before this alias");
-            return Err(Problem { message, offset });
-        };
-        self.deepest = self.deepest.max(depth + own_depth);
-        if self.deepest > MAX_DEPTH {
-            return Err(Problem::too_deep(offset));
+        if let Some(anchor) = &node.anchor
+            && self.anchors.insert(anchor, node).is_some_and(|known| !std::ptr::eq(known, node))
+        {
+            return refuse(format!("Ansible takes the anchor `&{anchor}` only once; rename one"));
         }
-        self.count(values, bytes, offset)?;
-        Ok(self.anchors[name].value.clone())
-    }
-
-    fn count(&mut self, values: usize, bytes: usize, offset: usize) -> Result<(), Problem> {
-        (self.values, self.bytes) = (self.values + values, self.bytes + bytes);
-        if self.values <= MAX_VALUES && self.bytes <= MAX_BYTES {
-            return Ok(());
-        }
-        let mib = MAX_BYTES >> 20;
-        let message =
-            format!("with its aliases expanded this has over {MAX_VALUES} values or {mib} MiB");
-        Err(Problem { message, offset })
+        Ok(Value { tag: node.tag.clone(), data, anchor: node.anchor.clone(), style: node.style })
     }
 }

@@ -122,6 +122,7 @@ fn chain_of_aliases(count: usize, link: fn(&str) -> String) -> String {
 #[case::open_quote("a: \"\\".into(), "line 1, column 5")]
 #[case::control_character("a: 1\nb: \u{1}".into(), "line 2, column 4")]
 #[case::own_anchor("&a [*a]".into(), "no anchor `&a`")]
+#[case::anchor_twice("[&a 1, &a 2]".into(), "`&a` only once")]
 #[case::two_documents("a\n---\nb".into(), "a second document")]
 #[case::brackets("[".repeat(100_000), "nested more than 128")]
 #[case::deep_aliases(chain_of_aliases(200, |last| format!("[{last}]")), "nested more than 128")]
