@@ -39,6 +39,7 @@ mod messages;
 mod privacy;
 mod released;
 pub mod scenario;
+mod shrink;
 pub mod suite;
 mod text;
 pub mod trial;

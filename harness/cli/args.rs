@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -60,6 +61,8 @@ pub(super) enum Command {
     Bisect(Bisect),
     /// Judge the checkout in this folder, for `git bisect run`
     Probe(Probe),
+    /// Write the smallest scenario that still meets the same known error
+    Shrink(Shrink),
     /// Write a scenario from a bug report, or from an inventory and a command
     New(New),
     /// Write a bug report from a run
@@ -212,6 +215,31 @@ pub(super) struct Probe {
     pub repeat: NonZeroUsize,
     #[command(flatten)]
     pub manner: Manner,
+}
+
+#[derive(Args)]
+pub(super) struct Shrink {
+    pub scenario: String,
+    /// A ref that gives the error
+    #[arg(long = "ref", value_name = "REF")]
+    pub reference: String,
+    /// Which of the scenario's errors to keep [default: the ref's entry, or the only one]
+    #[arg(long, value_name = "NAME")]
+    pub error: Option<String>,
+    /// Stop after this time, such as 20m, with the best so far
+    #[arg(long = "for", value_name = "TIME", value_parser = humantime::parse_duration)]
+    pub limit: Option<Duration>,
+    /// How many trials run at once
+    #[arg(long, short, default_value = "2", value_name = "N")]
+    pub jobs: NonZeroUsize,
+    #[command(flatten)]
+    pub versions: Versions,
+    /// Write here, unless the file exists
+    #[arg(long, short, value_name = "FILE")]
+    pub output: PathBuf,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    pub json: bool,
 }
 
 #[derive(Args)]

@@ -7,6 +7,7 @@ pub mod exit;
 mod filing;
 mod measure;
 mod run;
+mod shrink;
 mod signals;
 mod upkeep;
 
@@ -95,6 +96,7 @@ fn execute(cli: Cli) -> Result<u8> {
             Command::Run(args) => run::run(&context, args).await,
             Command::Bisect(args) => bisect::bisect(&context, args).await,
             Command::Probe(args) => bisect::probe(&context, args).await,
+            Command::Shrink(args) => shrink::shrink(&context, args).await,
             Command::Compare { subject, against } => {
                 measure::compare(&context, subject, against).await
             }

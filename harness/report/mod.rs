@@ -8,5 +8,6 @@ pub mod junit;
 pub mod markdown;
 pub mod meter;
 mod public;
+pub(crate) mod shrinking;
 pub mod terminal;
 mod vouching;

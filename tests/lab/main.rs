@@ -11,6 +11,7 @@ mod isolation;
 mod programs;
 mod real;
 mod reports;
+mod shrink;
 mod support;
 mod verdicts;
 
@@ -38,6 +39,7 @@ fn main() -> std::process::ExitCode {
         ("programs", programs::all()),
         ("real", real::all()),
         ("bisect", bisect::all()),
+        ("shrink", shrink::all()),
         ("faults", faults::all()),
         ("reports", reports::all()),
         ("differential", differential::all()),

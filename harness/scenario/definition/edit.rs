@@ -97,6 +97,18 @@ impl Definition {
         Ok(())
     }
 
+    /// Whether this one of `files` lists the hosts of the scenario or of a step.
+    pub(crate) fn lists_hosts(&self, file: &str) -> bool {
+        let of_steps = self.setup.iter().chain(&self.steps).filter_map(|step| match step {
+            Step::Run(run) => run.inventory.as_ref(),
+            _ => None,
+        });
+        of_steps.chain([&self.inventory]).any(|inventory| match inventory {
+            Inventory::Path(path) => self.files_with_hosts(path).contains(&file),
+            Inventory::Text(_) => false,
+        })
+    }
+
     /// The files that list hosts for an inventory at `path`, which is one of them or their folder.
     fn files_with_hosts(&self, path: &str) -> Vec<&str> {
         let path = inventory::normalised(Path::new(path));

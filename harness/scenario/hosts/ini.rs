@@ -45,6 +45,11 @@ fn variable_name(word: &str) -> Option<&str> {
     Some(word.split_once('=')?.0.trim_start_matches(['"', '\'']))
 }
 
+/// The name that a line of a `:vars` section sets.
+fn group_variable(line: &str) -> Option<&str> {
+    words(line).next().and(line.split_once('=')).map(|(name, _)| name.trim())
+}
+
 impl Ini {
     pub fn parse(text: &str) -> Result<Self> {
         let heading = regex!(r"^\[([^:\]\s]+)(?::(\w+))?\]\s*(?:#.*)?$");
@@ -91,7 +96,10 @@ impl Ini {
                         }));
                     }
                     Kind::Children => entries.push(Entry::Child { group, child: name }),
-                    Kind::Variables => {}
+                    Kind::Variables => entries.extend(
+                        group_variable(line)
+                            .map(|name| Entry::GroupVariable { group, name: name.into() }),
+                    ),
                 }
             }
         }
@@ -189,6 +197,14 @@ impl Editor for Ini {
             line.insert_str(end, &format!(" {name}={}", arguments::quote(&setting(&value))));
         }
         Ok(())
+    }
+
+    fn remove_group_variable(&mut self, group: &str, name: &str) {
+        for section in
+            self.0.iter_mut().filter(|one| one.kind == Kind::Variables && one.group == group)
+        {
+            section.lines.retain(|line| group_variable(line) != Some(name));
+        }
     }
 
     fn remove_variable(&mut self, host: &str, name: &str) {

@@ -44,6 +44,10 @@ enum Entry {
         group: String,
         child: String,
     },
+    GroupVariable {
+        group: String,
+        name: String,
+    },
     HostVariable {
         host: String,
         name: String,
@@ -106,6 +110,14 @@ impl Hosts {
         })
     }
 
+    /// The names of the variables that this file sets for the group.
+    pub fn group_variables(&self, of: &str) -> Vec<String> {
+        self.select(|entry| match entry {
+            Entry::GroupVariable { group, name } if group == of => Some(name),
+            _ => None,
+        })
+    }
+
     /// Lists a host last in a group, unless it is there. Either may be new.
     pub fn add(&mut self, host: &str, group: &str) -> Result<()> {
         require_names(&[host, group])?;
@@ -162,6 +174,10 @@ impl Hosts {
         self.editor().remove_variable(host, name);
     }
 
+    pub fn remove_group_variable(&mut self, group: &str, name: &str) {
+        self.editor().remove_group_variable(group, name);
+    }
+
     fn select(&self, pick: impl Fn(Entry) -> Option<String>) -> Vec<String> {
         let entries = match &self.0 {
             Format::Ini(ini) => ini.entries(),
@@ -190,6 +206,7 @@ trait Editor {
     /// Sets it in the host's last entry and removes it from the others.
     fn set_variable(&mut self, host: &str, name: &str, value: Value) -> Result<()>;
     fn remove_variable(&mut self, host: &str, name: &str);
+    fn remove_group_variable(&mut self, group: &str, name: &str);
 }
 
 /// An entry may have a port after the host's name, as in `a:2222`.

@@ -43,6 +43,9 @@ fn collect_entries(groups: &Value, entries: &mut Vec<Entry>) {
                 |(name, _): (&str, _)| Entry::HostVariable { host: host.into(), name: name.into() };
             entries.extend(named(Some(variables)).map(variable));
         }
+        let variable =
+            |(own, _): (&str, _)| Entry::GroupVariable { group: name.into(), name: own.into() };
+        entries.extend(below(group, "vars").map(variable));
         let child =
             |(child, _): (&str, _)| Entry::Child { group: name.into(), child: child.into() };
         entries.extend(below(group, "children").map(child));
@@ -196,6 +199,14 @@ impl Editor for Yaml {
             }
         });
         Ok(())
+    }
+
+    fn remove_group_variable(&mut self, group: &str, name: &str) {
+        each_group(&mut self.0, &mut |own, value| {
+            if let Some(variables) = value.get_mut("vars").filter(|_| own == group) {
+                variables.remove(name);
+            }
+        });
     }
 
     fn remove_variable(&mut self, host: &str, name: &str) {
