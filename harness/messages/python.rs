@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::scenario::arguments::{AT_FILE, PASSWORD_FILE};
 
 const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/respray_lab/common/messages.py");
 const HEADER: &str = r#""""The messages between respray and this package.
@@ -111,7 +112,8 @@ fn generate() -> String {
         };
         let _ = writeln!(aliases, "{name} = {alias}");
     }
-    format!("{HEADER}{classes}{variants}\n\n{aliases}")
+    let patterns = format!("\nAT_FILE = r\"{AT_FILE}\"\nPASSWORD_FILE = r\"{PASSWORD_FILE}\"\n");
+    format!("{HEADER}{patterns}{classes}{variants}\n\n{aliases}")
 }
 
 #[test]

@@ -1,18 +1,30 @@
 //! The words of an `ansible-playbook` command.
 
-use regex::regex;
+use std::sync::LazyLock;
+
+use regex::{Regex, regex};
+
+/// A word that names a file, which is the second group. The controller gets these patterns too.
+pub(crate) const AT_FILE: &str = r"^((?:-[el]|--[a-z-]+=)?@)(.+)$";
+/// Without a second group, the file is the next word.
+pub(crate) const PASSWORD_FILE: &str = r"^(--vault-pass(?:word)?-file)(?:=(.+))?$";
+
+fn compiled(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("it is a constant")
+}
 
 /// The file that a word names with `@`, as in `@vars.yml`, `-e@vars.yml` or `--limit=@hosts`.
 pub(crate) fn at_file(word: &str) -> Option<&str> {
-    Some(regex!(r"^(?:-[el]|--[a-z-]+=)?@(.+)$").captures(word)?.get(1)?.as_str())
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| compiled(AT_FILE));
+    Some(PATTERN.captures(word)?.get(2)?.as_str())
 }
 
 /// The files that a command reads and that may lie beside the scenario.
 pub(super) fn files(args: &[String]) -> impl Iterator<Item = &str> {
-    let flag = regex!(r"^--vault-pass(?:word)?-file(?:=(.+))?$");
-    args.iter().enumerate().filter_map(move |(index, word)| match flag.captures(word) {
+    static FLAG: LazyLock<Regex> = LazyLock::new(|| compiled(PASSWORD_FILE));
+    args.iter().enumerate().filter_map(move |(index, word)| match FLAG.captures(word) {
         Some(found) => {
-            found.get(1).map(|file| file.as_str()).or(args.get(index + 1).map(String::as_str))
+            found.get(2).map(|file| file.as_str()).or(args.get(index + 1).map(String::as_str))
         }
         None => at_file(word),
     })

@@ -7,6 +7,9 @@ from __future__ import annotations
 
 from typing import Any, Literal, NamedTuple, TypedDict, Union
 
+AT_FILE = r"^((?:-[el]|--[a-z-]+=)?@)(.+)$"
+PASSWORD_FILE = r"^(--vault-pass(?:word)?-file)(?:=(.+))?$"
+
 
 class Request(NamedTuple):
     args: list[str]

@@ -13,7 +13,7 @@ from typing import Any
 
 import yaml
 
-from respray_lab.common.messages import Request
+from respray_lab.common.messages import AT_FILE, PASSWORD_FILE, Request
 from respray_lab.controller.paths import HOME
 
 PLUGINS = Path(__file__).parent / "plugins"
@@ -92,10 +92,10 @@ def lay_out(step: Request, home: Path) -> list[Path]:
 
 def locate(step: Request, word: str, inventory: Path) -> str:
     """Finds a playbook where this commit keeps it, and an @file beside the inventory."""
-    attached = re.fullmatch(r"((?:-[el]|--[a-z-]+=)?@|--vault-pass(?:word)?-file=)(.+)", word)
-    if attached:
+    attached = re.match(AT_FILE, word) or re.match(PASSWORD_FILE, word)
+    if attached and attached[2]:
         path = inventory / attached[2]
-        return f"{attached[1]}{path}" if path.is_file() else word
+        return f"{word[: attached.start(2)]}{path}" if path.is_file() else word
     if not re.fullmatch(r"(\./)?(playbooks/)?[\w-]+\.ya?ml", word):
         return word
     name = Path(word).name
@@ -126,7 +126,8 @@ def enter(step: Request, home: Path) -> list[str]:
     options = [word for source in sources for word in ("-i", str(source))]
     words: list[str] = []
     for word in step.args:
-        if words and re.fullmatch(r"--vault-pass(word)?-file", words[-1]):
+        flag = re.match(PASSWORD_FILE, words[-1]) if words else None
+        if flag and not flag[2]:
             word = f"{words.pop()}={word}"
         words.append(word)
     return options + [locate(step, word, home / "inventory") for word in words]
