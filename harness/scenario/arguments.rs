@@ -20,7 +20,7 @@ pub(crate) fn at_file(word: &str) -> Option<&str> {
 }
 
 /// The files that a command reads and that may lie beside the scenario.
-pub(super) fn files(args: &[String]) -> impl Iterator<Item = &str> {
+pub(crate) fn files(args: &[String]) -> impl Iterator<Item = &str> {
     static FLAG: LazyLock<Regex> = LazyLock::new(|| compiled(PASSWORD_FILE));
     args.iter().enumerate().filter_map(move |(index, word)| match FLAG.captures(word) {
         Some(found) => {
