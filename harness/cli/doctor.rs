@@ -27,7 +27,7 @@ pub(super) async fn doctor(context: &Context, nodes: usize) -> Result<u8> {
         Ok(())
     };
     let cache = Cache::from_env()?;
-    report("git", git().await)?;
+    report("git", crate::kubespray::git_version().await)?;
     report("disk", disk(&cache))?;
     report("kubespray", kubespray(context).await)?;
     match Engine::connect(&cache).await {
@@ -64,12 +64,6 @@ pub(super) async fn doctor(context: &Context, nodes: usize) -> Result<u8> {
 fn show(context: &Context, word: &str, part: &str, finding: &str) {
     let finding = finding.replace('\n', "\n               ");
     context.meter.out(&text::printable(&format!("{word:<5}{part:<10}{finding}")));
-}
-
-async fn git() -> Result<String> {
-    let output = tokio::process::Command::new("git").arg("--version").output().await;
-    let output = output.machine("run git; install it, and put it on PATH")?;
-    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
 
 async fn kubespray(context: &Context) -> Result<String> {

@@ -26,6 +26,12 @@ pub(super) struct Git {
     scratch: Option<PathBuf>,
 }
 
+pub(crate) async fn version() -> Result<String> {
+    let output = Command::new("git").arg("--version").output().await;
+    let output = output.machine("run git; install it, and put it on PATH")?;
+    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}
+
 impl Git {
     pub fn new(folder: PathBuf) -> Self {
         Self { folder, scratch: None }

@@ -15,6 +15,7 @@ use crate::error::{Context, Error, Result};
 use crate::progress::Progress;
 use git::Git;
 
+pub(crate) use git::version as git_version;
 pub use history::Summary;
 pub use toolchain::Toolchain;
 
