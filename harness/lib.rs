@@ -42,6 +42,7 @@ pub mod scenario;
 mod shrink;
 pub mod suite;
 mod text;
+mod triage;
 pub mod trial;
 pub mod verdict;
 mod written;

@@ -19,6 +19,7 @@ fn folder() -> TempDir {
 fn respray(folder: &Path, args: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_respray"));
     command.args(args).current_dir(folder).env("RESPRAY_CACHE", folder.join("cache"));
+    command.env("RESPRAY_KUBESPRAY", folder.join("no-kubespray"));
     command
 }
 
@@ -44,6 +45,7 @@ fn report(name: &str) -> String {
 #[case("bold-labels.md", "kube1|acme|/home/ops")]
 #[case("no-inventory.md", "lab-master|acme")]
 #[case("two-commands.md", "ctl01|wrk01|upgrade.log")]
+#[case("sentences.md", "acme")]
 fn a_report_gives_its_scenario_with_nothing_private(
     folder: TempDir,
     #[case] name: &str,
@@ -185,6 +187,23 @@ fn an_issue_is_read_with_each_page_of_its_comments(folder: TempDir) {
     let paths =
         ["/repos/o/r/issues/7", "/repos/o/r/issues/7/comments?per_page=100", "/more?page=2"];
     assert_eq!(requests, paths.map(|path| format!("GET {path} HTTP/1.1")));
+}
+
+#[rstest]
+fn a_linked_gist_is_read_and_a_missing_one_is_named(folder: TempDir) {
+    let [found, missing] = ["a", "b"].map(|digit| digit.repeat(32));
+    let body = format!("https://gist.github.com/me/{found} https://gist.github.com/{missing}");
+    let log = "TASK [Go] ***\nfatal: [h]: FAILED! => {\"msg\": \"no way\"}";
+    let replies = vec![
+        ("200 OK", json!({"body": body})),
+        ("200 OK", json!([])),
+        ("200 OK", json!({"files": {"run.log": {"content": log}}})),
+        ("404 Not Found", json!({})),
+    ];
+    let ((status, scenario, said), requests) = from_github(folder.path(), replies);
+    assert!(status == 0 && said.contains("a linked gist is left out"), "{said}");
+    assert!(scenario.contains("message: no way"), "{scenario}");
+    assert_eq!(requests[2], format!("GET /gists/{found} HTTP/1.1"));
 }
 
 #[rstest]

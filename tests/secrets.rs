@@ -75,6 +75,8 @@ fn assert_in_no_report(folder: &TempDir, secrets: &str) {
     ];
     assert!(reports.iter().all(|report| report.contains("denied")), "{reports:?}");
     for report in reports.into_iter().chain(bundled(folder).into_values()) {
+        // The folder's random name may have a short secret in it.
+        let report = report.replace(folder.path().to_str().unwrap(), "");
         let left: Vec<_> = secrets.split(' ').filter(|secret| report.contains(secret)).collect();
         assert!(left.is_empty(), "{left:?} in\n{report}");
     }

@@ -65,6 +65,8 @@ pub(super) enum Command {
     Shrink(Shrink),
     /// Write a scenario from a bug report, or from an inventory and a command
     New(New),
+    /// Reproduce a bug report, shrink it, find its commit, and write a reply
+    Triage(Triage),
     /// Write a bug report from a run
     Report(Report),
     /// Run a trial with the speed-ups and with stock Ansible, and show any result that differs
@@ -250,6 +252,24 @@ pub(super) struct Subject {
 }
 
 #[derive(Args)]
+pub(super) struct Triage {
+    /// A report's text, or its address on GitHub
+    #[arg(long, value_name = "FILE|URL")]
+    pub issue: String,
+    /// The commit that failed [default: the report's]
+    #[arg(long = "ref", value_name = "REF")]
+    pub reference: Option<String>,
+    /// How many trials run at once
+    #[arg(long, short, default_value = "2", value_name = "N")]
+    pub jobs: NonZeroUsize,
+    #[command(flatten)]
+    pub versions: Versions,
+    /// Write into this folder, which must be new or empty
+    #[arg(long, short, value_name = "FOLDER")]
+    pub output: PathBuf,
+}
+
+#[derive(Args)]
 pub(super) struct New {
     /// A report's text, or its address on GitHub
     #[arg(long, value_name = "FILE|URL", required_unless_present = "inventory", conflicts_with_all = ["inventory", "command", "log"])]
@@ -269,6 +289,9 @@ pub(super) struct New {
     /// Keep host names, domains and public addresses
     #[arg(long)]
     pub keep_names: bool,
+    /// Point at the inventory, with its vault and its real names, to rehearse the command
+    #[arg(long, requires = "inventory", conflicts_with = "issue")]
+    pub in_place: bool,
     /// Write here, unless the file exists [default: stdout]
     #[arg(long, short, value_name = "FILE")]
     pub output: Option<PathBuf>,

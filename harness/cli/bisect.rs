@@ -11,9 +11,9 @@ use crate::scenario::{Expected, Scenario};
 use crate::text;
 use crate::trial::{Record, Trial};
 
-struct Console<'a> {
-    context: &'a Context,
-    json: bool,
+pub(super) struct Console<'a> {
+    pub context: &'a Context,
+    pub json: bool,
 }
 
 impl Watcher for Console<'_> {

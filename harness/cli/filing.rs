@@ -1,71 +1,34 @@
-//! `respray new` and `respray report`.
+//! `respray report`.
 
 use std::path::Path;
-
-use url::Url;
 
 use super::args::{self, Format};
 use super::{Context, exit};
 use crate::bisect::Answer;
 use crate::cache::Cache;
 use crate::error::{Error, Result};
-use crate::intake::{self, Report, github};
 use crate::report::{bundle, html, markdown};
-use crate::scenario::{Definition, Files, write};
-use crate::text;
+use crate::scenario::{Files, write};
 use crate::trial::Saved;
 
-fn list(context: &Context, heading: &str, items: &[String]) {
+pub(super) fn list(context: &Context, heading: &str, items: &[String]) {
     if !items.is_empty() {
         context.meter.err(&format!("{heading}:\n  {}", items.join("\n  ")));
     }
 }
 
 /// Writes a file and those that go `beside` it, or none if any is there already.
-fn write_new(context: &Context, path: &Path, content: Vec<u8>, beside: Files) -> Result<()> {
+pub(super) fn write_new(
+    context: &Context,
+    path: &Path,
+    content: Vec<u8>,
+    beside: Files,
+) -> Result<()> {
     // The process is about to end, and would leave some of the files.
     if context.interrupt.is_cancelled() {
         return Err(Error::Interrupted);
     }
     write::beside(path, content, beside)
-}
-
-pub(super) fn new(context: &Context, args: args::New) -> Result<u8> {
-    let read = |path: &Path| text::read(path, intake::MAX_BYTES);
-    let mut report = match (&args.issue, &args.inventory) {
-        (Some(url), _) if Url::parse(url).is_ok_and(|url| url.has_authority()) => {
-            let issue = github::fetch(url)?;
-            let mut report = Report::from_text(&issue.body, &issue.comments);
-            (report.title, report.url) = (issue.title, Some(url.clone()));
-            report
-        }
-        (Some(path), _) => Report::from_text(&read(Path::new(path))?, &[]),
-        (None, inventory) => {
-            let log = args.log.as_deref().map(read).transpose()?.unwrap_or_default();
-            Report::from_parts(
-                inventory.as_deref().unwrap_or(Path::new("")),
-                &args.command.unwrap_or_default(),
-                &log,
-            )?
-        }
-    };
-    report.reference = args.reference;
-    let draft = report.try_draft(args.keep_names)?;
-    let checked = Definition::parse(intake::NAME, &draft.text, draft.files.clone())
-        .and_then(|definition| definition.check());
-    match &args.output {
-        Some(path) => write_new(context, path, draft.text.into_bytes(), draft.files)?,
-        None if draft.files.is_empty() => context.meter.out(draft.text.trim_end()),
-        None => {
-            return Err(Error::Usage(
-                "this scenario comes with files; say where they go with -o FILE".into(),
-            ));
-        }
-    }
-    list(context, "check what the report lacks", &draft.gaps);
-    list(context, "replaced", &draft.replaced);
-    // It is written all the same, since mending a line is less work than starting anew.
-    checked.map(|_| exit::OK)
 }
 
 pub(super) fn report(context: &Context, args: args::Report) -> Result<u8> {

@@ -3,12 +3,14 @@
 mod args;
 mod bisect;
 mod doctor;
+mod drafting;
 pub mod exit;
 mod filing;
 mod measure;
 mod run;
 mod shrink;
 mod signals;
+mod triage;
 mod upkeep;
 
 use std::process::ExitCode;
@@ -39,15 +41,14 @@ impl Context {
     async fn runner(&self, default: &str) -> Result<Runner> {
         self.has_labs.store(true, Ordering::Relaxed);
         let cache = Cache::from_env()?;
-        let progress = self.meter.line("kubespray");
-        let repository = self
-            .unless_interrupted(Repository::open(
-                self.kubespray.as_deref().unwrap_or(default),
-                &cache,
-                &progress,
-            ))
-            .await?;
+        let repository = self.repository(default, &cache).await?;
         Ok(Runner::new(cache, repository, self.interrupt.clone()))
+    }
+
+    async fn repository(&self, default: &str, cache: &Cache) -> Result<Repository> {
+        let location = self.kubespray.as_deref().unwrap_or(default);
+        let progress = self.meter.line("kubespray");
+        self.unless_interrupted(Repository::open(location, cache, &progress)).await
     }
 
     async fn unless_interrupted<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
@@ -107,7 +108,8 @@ fn execute(cli: Cli) -> Result<u8> {
                 measure::bench(&context, subject, each, mitogen).await
             }
             Command::Doctor { nodes } => doctor::doctor(&context, nodes.into()).await,
-            Command::New(args) => filing::new(&context, args),
+            Command::New(args) => drafting::new(&context, args).await,
+            Command::Triage(args) => triage::triage(&context, args).await,
             Command::Report(args) => filing::report(&context, args),
             Command::Check { scenarios } => upkeep::check(&context, &scenarios),
             Command::List { markdown } => upkeep::list(&context, markdown),

@@ -2,18 +2,20 @@
 
 use std::path::Path;
 
-use regex::regex;
+use regex::{Captures, Regex, regex};
 
+use super::inventory::Pasted;
 use crate::scenario::arguments::{at_file, quote};
 
 /// Flags that name the reporter's own files.
-const LOCAL: [&str; 8] = [
+const LOCAL: [&str; 9] = [
     "-i",
     "--inventory",
     "--inventory-file",
     "--private-key",
     "--key-file",
     "--vault-password-file",
+    "--vault-pass-file",
     "--vault-id",
     "--become-password-file",
 ];
@@ -68,15 +70,41 @@ pub(super) struct Command {
     pub gaps: Vec<String>,
 }
 
-/// Every `ansible-playbook` command in the text.
+/// What a command does with a file that it names.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum FileUse {
+    Variables,
+    Limit,
+    /// It opens a vault.
+    Password,
+}
+
+/// Gives the value that a flag has in place of a file's path, or `None` if the file is not at hand.
+type Locate<'a> = &'a mut dyn FnMut(FileUse, &str) -> Option<String>;
+
+/// Every `ansible-playbook` command in the text, without its files.
 pub(super) fn find(text: &str) -> Vec<Command> {
+    find_with(text, &mut |_, _| None)
+}
+
+/// The files that those commands name, but for inventories and SSH keys.
+pub(super) fn files(text: &str) -> Vec<(FileUse, String)> {
+    let mut files = Vec::new();
+    find_with(text, &mut |usage, path| {
+        files.push((usage, path.to_owned()));
+        None
+    });
+    files
+}
+
+pub(super) fn find_with(text: &str, locate: Locate) -> Vec<Command> {
     let joined = regex!(r"\\[ \t]*\n")
         .replace_all(text, " ")
         .replace(['“', '”'], "\"")
         .replace(['‘', '’'], "'");
     let line = regex!(r"ansible-playbook[ \t]+([^`\n]+)");
     let is_playbook = regex!(r"^[^@=]*\.ya?ml$|^kubernetes_sigs\.kubespray\.");
-    let parse = |rest: &str| {
+    let mut parse = |rest: &str| {
         let words = shlex::split(rest)
             .unwrap_or_else(|| rest.split_whitespace().map(str::to_owned).collect());
         let mut words = words
@@ -85,7 +113,7 @@ pub(super) fn find(text: &str) -> Vec<Command> {
         let mut command = Command::default();
         while let Some(word) = words.next() {
             if word.starts_with('-') {
-                command.add_flag(&word, &mut words);
+                command.add_flag(&word, &mut words, locate);
             } else if is_playbook.is_match(&word) {
                 command.set_playbook(&word);
             }
@@ -97,6 +125,14 @@ pub(super) fn find(text: &str) -> Vec<Command> {
         .flat_map(|part| line.captures_iter(part))
         .filter_map(|found| parse(&found[1]))
         .collect()
+}
+
+fn is_limit(flag: &str) -> bool {
+    flag == "-l" || flag == "--limit"
+}
+
+fn is_vault_flag(flag: &str) -> bool {
+    regex!("^--vault-(id|pass(word)?-file)$").is_match(flag)
 }
 
 impl Command {
@@ -115,8 +151,10 @@ impl Command {
         }
     }
 
-    fn add_flag(&mut self, word: &str, rest: &mut impl Iterator<Item = String>) {
+    fn add_flag(&mut self, word: &str, rest: &mut impl Iterator<Item = String>, locate: Locate) {
         let takes_value = |flag: &str| LOCAL.contains(&flag) || WITH_VALUE.contains(&flag);
+        let mended = regex!(r"^-([a-z]{3,}-[a-z-]+)$").replace(word, "--$1");
+        let word = if word.get(..2).is_some_and(takes_value) { word } else { &mended };
         let (flag, value) = match word.split_once('=').filter(|_| word.starts_with("--")) {
             Some((flag, value)) => (flag, Some(value.to_owned())),
             None if takes_value(word) => (word, rest.next()),
@@ -125,9 +163,20 @@ impl Command {
             }
             None => (word, None),
         };
-        if value.as_deref().and_then(at_file).is_some() {
-            self.gaps
-                .push(format!("the command has `{flag} @FILE`, and the report lacks that file"));
+        if let Some(path) = value.as_deref().and_then(at_file) {
+            let usage = if is_limit(flag) { FileUse::Limit } else { FileUse::Variables };
+            match locate(usage, path) {
+                Some(value) => self.flags.push((flag.to_owned(), Some(value))),
+                None => self.gaps.push(format!(
+                    "the command has `{flag} @FILE`, and the report lacks that file"
+                )),
+            }
+        } else if let Some(path) = value.as_deref().filter(|_| is_vault_flag(flag)) {
+            // `--vault-id` may have a label before its file.
+            let path =
+                path.split_once('@').filter(|_| flag == "--vault-id").map_or(path, |id| id.1);
+            let place = locate(FileUse::Password, path);
+            self.flags.extend(place.map(|place| ("--vault-password-file".into(), Some(place))));
         } else if !LOCAL.contains(&flag)
             && !regex!("^(-v+|--verbose|--ask-vault-pass(word)?)$").is_match(flag)
         {
@@ -139,9 +188,54 @@ impl Command {
         let limit = self
             .flags
             .iter()
-            .rfind(|(flag, _)| flag == "-l" || flag == "--limit")
+            .rfind(|(flag, _)| is_limit(flag))
             .and_then(|(_, value)| value.as_deref());
         limit.map(|limit| limit.split([',', ':']).map(str::trim).collect()).unwrap_or_default()
+    }
+
+    /// Spells out each pattern in the limit that matches hosts and no group, since it would not
+    /// match them under new names.
+    pub fn spell_out_limit(&mut self, inventory: &Pasted) {
+        let spell = |term: &Captures| {
+            let (sign, pattern) = (&term[1], &term[2]);
+            let pattern = match pattern.strip_prefix('~') {
+                Some(regex) => format!("^(?:{regex})"),
+                None if pattern.contains(['*', '?']) => {
+                    format!("^{}$", regex::escape(pattern).replace(r"\*", ".*").replace(r"\?", "."))
+                }
+                None => return None,
+            };
+            let pattern = Regex::new(&pattern).ok()?;
+            let hosts = inventory.hosts.iter().filter(|host| pattern.is_match(host));
+            let hosts: Vec<_> = hosts.map(|host| format!("{sign}{host}")).collect();
+            let has_group = inventory.groups.keys().any(|group| pattern.is_match(group));
+            (!hosts.is_empty() && !has_group).then(|| hosts.join(","))
+        };
+        let limits = self.flags.iter_mut().filter(|(flag, _)| is_limit(flag));
+        for limit in limits.filter_map(|(_, value)| value.as_mut()) {
+            let each = |term: &Captures| spell(term).unwrap_or_else(|| term[0].to_owned());
+            *limit = regex!(r"(!?)([^,:\s]+)").replace_all(limit, each).into_owned();
+        }
+    }
+
+    /// The value of a variable that is given as `-e name=value`.
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        let given = self.flags.iter().filter(|(flag, _)| flag == "-e" || flag == "--extra-vars");
+        let mut words =
+            given.filter_map(|(_, value)| value.as_deref()).flat_map(str::split_whitespace);
+        words.find_map(|word| {
+            Some(word.strip_prefix(name)?.strip_prefix('=')?.trim_matches(['"', '\'']))
+        })
+    }
+
+    /// The hosts and groups that it limits the run to, or removes.
+    pub fn subjects(&self) -> Vec<&str> {
+        let removed = self.variable("node").into_iter().flat_map(|list| list.split(','));
+        self.limit().into_iter().chain(removed).collect()
+    }
+
+    pub fn is_dry_run(&self) -> bool {
+        self.flags.iter().any(|(flag, _)| flag == "--check" || flag == "-C")
     }
 
     pub fn is_root(&self) -> bool {
@@ -153,12 +247,16 @@ impl Command {
         })
     }
 
-    /// The command that builds the cluster for this one.
-    pub fn cluster_command(&self) -> Self {
-        let flags = self.flags.iter().filter(|(flag, _)| {
-            LOGIN.contains(&flag.as_str()) || regex!("^-[bKkv]+$").is_match(flag)
+    /// Another playbook, run with this one's login and its files of variables.
+    pub fn like(&self, playbook: &'static str) -> Self {
+        let flags = self.flags.iter().filter(|(flag, value)| {
+            let has_variables = !is_limit(flag) && value.as_deref().and_then(at_file).is_some();
+            LOGIN.contains(&flag.as_str())
+                || regex!("^-[bKkv]+$").is_match(flag)
+                || is_vault_flag(flag)
+                || has_variables
         });
-        Self { playbook: "cluster.yml", flags: flags.cloned().collect(), ..Self::default() }
+        Self { playbook, flags: flags.cloned().collect(), ..Self::default() }
     }
 
     pub fn line(&self) -> String {
@@ -195,8 +293,22 @@ mod tests {
         "playbooks/facts.yml; cluster.yml"
     )]
     #[case(r#"ansible-playbook reset.yml -e "a=1 b=$(id)'s""#, r"reset.yml -e 'a=1 b=$(id)'\''s'")]
+    #[case("ansible-playbook -ask-pass -umy-name reset.yml", "reset.yml --ask-pass -u my-name")]
     #[case("ansible-playbook [core 2.16.3]", "")]
     fn the_reporters_paths_go(#[case] text: &str, #[case] expected: &str) {
         assert_eq!(find(text).iter().map(Command::line).collect::<Vec<_>>().join("; "), expected);
+    }
+
+    #[rstest]
+    #[case("gpu-*", "gpu-1,gpu-2")]
+    #[case("kube_node:!gpu-?", "kube_node:!gpu-1,!gpu-2")]
+    #[case("~gpu-[2-9]", "gpu-2")]
+    #[case("kube_*,none*", "kube_*,none*")]
+    fn a_pattern_for_hosts_is_spelled_out(#[case] limit: &str, #[case] expected: &str) {
+        let mut inventory = Pasted::default();
+        inventory.add("[kube_node]\ngpu-1\ngpu-2\nkube_3");
+        let mut command = find(&format!("ansible-playbook scale.yml -l '{limit}'")).remove(0);
+        command.spell_out_limit(&inventory);
+        assert_eq!(command.flags[0].1.as_deref(), Some(expected));
     }
 }

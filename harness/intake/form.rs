@@ -20,6 +20,13 @@ pub(super) enum Part {
     Tools,
 }
 
+impl Part {
+    /// It takes a few lines, so a heading of the reporter's own is no part of it.
+    fn is_short(self) -> bool {
+        matches!(self, Self::Os | Self::Version | Self::Plugin | Self::Tools)
+    }
+}
+
 const LABELS: [(&str, Part); 9] = [
     (
         "What happened|What did you expect to happen|Anything else (?:do )?we need to know|Environment|Cloud provider or hardware configuration",
@@ -41,6 +48,8 @@ pub(super) struct Form {
     texts: BTreeMap<Part, String>,
     /// The code blocks in those texts.
     code: BTreeMap<Part, Vec<String>>,
+    /// The reporter's own account, without code blocks and without others' comments.
+    pub sentences: String,
 }
 
 impl Form {
@@ -69,9 +78,14 @@ impl Form {
                             .find_map(|(label, part)| Some((label.captures(line)?, *part)))
                         {
                             (part, line) = (next, found.get(1).map_or("", |rest| rest.as_str()));
+                        } else if line.starts_with("##") && part.is_short() {
+                            part = Part::Prose;
                         }
                         if !["_No response_", "No response"].contains(&line.trim()) {
                             form.add(part, line);
+                            if matches!(part, Part::Prose | Part::Reproduce) {
+                                form.sentences += &format!("{line}\n");
+                            }
                         }
                     }
                 }
@@ -91,6 +105,16 @@ impl Form {
     pub fn add_comment(&mut self, text: &str) {
         self.add(Part::Prose, text);
         self.code.entry(Part::Prose).or_default().extend(markdown::code_blocks(text));
+    }
+
+    /// Adds a file that the part links to.
+    pub fn add_file(&mut self, part: Part, text: &str) {
+        self.add(part, text);
+        self.code.entry(part).or_default().push(text.to_owned());
+    }
+
+    pub fn parts(&self) -> impl Iterator<Item = (Part, &str)> {
+        self.texts.iter().map(|(part, text)| (*part, text.as_str()))
     }
 
     pub fn code(&self, part: Part) -> &[String] {

@@ -1,5 +1,6 @@
-//! A report's text from its address on GitHub. Nothing is ever posted.
+//! A report's text from its address on GitHub, and the gists that it links to. Nothing is ever posted.
 
+use indexmap::IndexMap;
 use regex::regex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -15,6 +16,19 @@ struct Post {
     body: Option<String>,
 }
 
+#[derive(Deserialize)]
+struct Gist {
+    files: IndexMap<String, GistFile>,
+}
+
+#[derive(Deserialize)]
+struct GistFile {
+    content: String,
+    #[serde(default)]
+    truncated: bool,
+    raw_url: Option<String>,
+}
+
 pub(crate) struct Issue {
     pub title: Option<String>,
     pub body: String,
@@ -28,9 +42,9 @@ pub(crate) fn fetch(url: &str) -> Result<Issue> {
             "{url} is not a GitHub issue's address; save the report's text and name that file"
         )));
     };
-    let api = std::env::var("GITHUB_API_URL").unwrap_or_else(|_| "https://api.github.com".into());
+    let api = api();
     let server = Url::parse(&api).usage("read GITHUB_API_URL")?.origin();
-    let issue = format!("{}/{path}", api.trim_end_matches('/'));
+    let issue = format!("{api}/{path}");
     let (post, _): (Post, _) = get(&issue, url)?;
     let (mut comments, mut next) = (Vec::new(), Some(format!("{issue}/comments?per_page=100")));
     for _ in 0..MAX_PAGES {
@@ -43,6 +57,35 @@ pub(crate) fn fetch(url: &str) -> Result<Issue> {
         comments.extend(posts.into_iter().filter_map(|post| post.body));
     }
     Ok(Issue { title: post.title, body: post.body.unwrap_or_default(), comments })
+}
+
+fn api() -> String {
+    let api = std::env::var("GITHUB_API_URL");
+    api.as_deref().unwrap_or("https://api.github.com").trim_end_matches('/').to_owned()
+}
+
+/// The id of each gist that the text links to.
+pub(super) fn gists_in(text: &str) -> impl Iterator<Item = &str> {
+    let link = regex!(r"https://gist\.github(?:usercontent)?\.com/(?:[\w-]+/)?([0-9a-f]{20,40})\b");
+    link.captures_iter(text).filter_map(|found| Some(found.get(1)?.as_str()))
+}
+
+/// The text of each of a gist's files.
+pub(super) fn gist(id: &str) -> Result<Vec<String>> {
+    let (api, name) = (api(), format!("gist {id}"));
+    let (gist, _): (Gist, _) = get(&format!("{api}/gists/{id}"), &name)?;
+    let servers = [api.as_str(), "https://gist.githubusercontent.com"];
+    let origin = |address: &str| Url::parse(address).map(|url| url.origin()).ok();
+    // The API gives only the start of a long file, and a log has its failure at the end.
+    let whole = |file: GistFile| match file.raw_url.filter(|_| file.truncated) {
+        Some(raw) if servers.iter().any(|server| origin(server) == origin(&raw)) => {
+            let doing = format!("fetch {name}");
+            let mut reply = crate::http::agent().get(&raw).call().machine(&doing)?;
+            reply.body_mut().with_config().limit(super::MAX_BYTES).read_to_string().machine(&doing)
+        }
+        _ => Ok(file.content),
+    };
+    gist.files.into_values().map(whole).collect()
 }
 
 /// The API's path for the issue or the pull request at this address.

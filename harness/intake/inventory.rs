@@ -110,7 +110,7 @@ impl Pasted {
             .collect()
     }
 
-    fn add_host(&mut self, group: &str, host: String) {
+    pub fn add_host(&mut self, group: &str, host: String) {
         self.groups.entry(group.to_owned()).or_default().push(host.clone());
         self.hosts.insert(host);
     }

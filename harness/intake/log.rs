@@ -11,20 +11,24 @@ pub(super) struct Logged {
     pub message: String,
     /// The same task failed on another host too.
     pub with_others: bool,
+    /// Ansible's `ERROR!`, which belongs to no task.
+    pub is_ansibles_own: bool,
 }
 
 pub(super) fn last_failure(log: &str) -> Option<Logged> {
     // `log_path`, a CI system or a quoting reply puts this before each line.
     let prefix = regex!(
-        r"^(?:> |\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.,]*Z?\]?(?: p=\d+ u=\S+(?: n=\S+)?(?: [A-Z]+)? ?\|)? ?|\[?\d\d:\d\d:\d\d[\d.]*\]? )+"
+        r"^(?:> |`{1,2}\b|\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.,]*Z?\]?(?: p=\d+ u=\S+(?: n=\S+)?(?: [A-Z]+)? ?\|)? ?|\[?\d\d:\d\d:\d\d[\d.]*\]? )+"
     );
     let header = regex!(r"^\s*(?:TASK|RUNNING HANDLER) \[(.*)\][\s*]*$");
     let failure = regex!(
-        r"^\s*`?(?:fatal|failed): \[([^\] ]+)(?: -> .*?)?\](?:: \w+!| ?\((?:item|\w+)=.*?\))?\s*=>(.*)$"
+        r"^\s*`?(?:fatal|failed): \[([^\] ]+)(?: -> .*?)?\](?::? \w+!| ?\((?:item|\w+)=.*?\))?\s*=>(.*)$"
     );
     let boundary = regex!(
         r"^\s*(?:(?:TASK|PLAY|RUNNING HANDLER|NO MORE HOSTS)\b|(?:ok|changed|skipping|fatal|failed|included): |\.\.\.ignoring|```|\w+day \d+ )"
     );
+    // Markdown joins lines, and people write on right after a fence.
+    let log = regex!(r"(```|\*\*\*) *(TASK \[|(?:fatal|failed): \[)").replace_all(log, "$1\n$2");
     let lines: Vec<_> = log.lines().map(|line| prefix.replace(line, "")).collect();
     let body = |from: usize| {
         lines[from..]
@@ -47,8 +51,8 @@ pub(super) fn last_failure(log: &str) -> Option<Logged> {
             last_host = Some(found[1].to_owned());
             // A loop's last line says only that an item failed.
             if !(message.starts_with("One or more items failed") && own.contains_key(&last_host)) {
-                let (task, host) = (task.clone(), last_host.clone());
-                own.insert(host.clone(), (at, Logged { task, host, message, with_others: false }));
+                let (task, host) = (task.clone().or_else(|| task_in(&message)), last_host.clone());
+                own.insert(host.clone(), (at, Logged { task, host, message, ..Logged::default() }));
             }
         } else if line.trim() == "...ignoring" {
             // The items of several hosts come first, and then one such line for each host.
@@ -57,10 +61,52 @@ pub(super) fn last_failure(log: &str) -> Option<Logged> {
                 None => own.pop().map(|(_, failure)| failure),
             };
         } else if let Some(error) = line.trim_start().strip_prefix("ERROR! ") {
-            own.insert(None, (at, Logged { message: error.to_owned(), ..Logged::default() }));
+            own.insert(
+                None,
+                (
+                    at,
+                    Logged {
+                        message: error.to_owned(),
+                        is_ansibles_own: true,
+                        ..Logged::default()
+                    },
+                ),
+            );
         }
     }
     last_of(own).or(earlier)
+}
+
+/// A failure that is pasted without Ansible's lines around it: a result's JSON, or a program's error.
+pub(super) fn bare_failure(text: &str) -> Option<Logged> {
+    // Ansible's own lines have been read, and showed no failure that counted.
+    if regex!(r"(?m)^(\.\.\.ignoring|ok: \[|changed: \[)").is_match(text) {
+        return None;
+    }
+    let has_failed = |result: &Value| match (&result["failed"], result["rc"].as_i64()) {
+        (Value::Bool(failed), _) => *failed,
+        (_, Some(status)) => status != 0,
+        _ => result.get("msg").is_some(),
+    };
+    let result = |start: regex::Match| {
+        let body = &text[start.end() - 1..];
+        let json = serde_json::Deserializer::from_str(body).into_iter::<Value>().next()?.ok()?;
+        has_failed(&json).then(|| message_of(body))
+    };
+    let starts: Vec<_> = regex!(r"(?m)(?:^`?|FAILED! => *)\{").find_iter(text).collect();
+    let error = || regex!(r"(?mi)^(?:error|fatal)\b.{10,}").find_iter(text).last();
+    let message = starts.into_iter().rev().find_map(result);
+    let message = message.or_else(|| Some(error()?.as_str().to_owned()))?;
+    let task = regex!(r"TASK \[(.*)\]").captures_iter(text).last().map(|found| found[1].to_owned());
+    Some(Logged { task, message, ..Logged::default() })
+}
+
+/// The task that one of Ansible's own messages points at.
+fn task_in(message: &str) -> Option<String> {
+    let place = regex!(r"appears to be in '.*?roles/(.*?)/tasks/(?s:.*)- name: (.+)\n *\^ here");
+    let found = place.captures(message)?;
+    let name = found[2].trim().trim_matches(['"', '\'']);
+    (!name.contains("{{")).then(|| format!("{} : {name}", &found[1]))
 }
 
 fn last_of(failures: IndexMap<Option<String>, (usize, Logged)>) -> Option<Logged> {
@@ -87,13 +133,15 @@ fn message_of(body: &str) -> String {
             .collect::<Vec<_>>()
             .join("\n")
             .trim()
+            .trim_end_matches('`')
             .to_owned();
     }
     // Cut off, or wrapped by a terminal.
-    let rest = regex!(r#""?msg"?: +[|>]?-?\s*"?((?:[^"\\]|\\.)*)"#)
-        .captures(body)
-        .map_or(body, |found| found.get(1).map_or(body, |text| text.as_str()));
-    rest.replace("\\n", "\n").replace("\\\"", "\"").trim().to_owned()
+    let field = regex!(r#"\b(?:msg|stderr)"?: +[|>]?-?\s*"?((?:[^"\\]|\\.)*)"#);
+    let fields: Vec<_> = field.captures_iter(body).map(|found| found[1].to_owned()).collect();
+    let is_text = !body.trim_start().starts_with('{') || body.contains("The error appears to be");
+    let rest = if fields.is_empty() && is_text { body.to_owned() } else { fields.join("\n") };
+    rest.replace("\\n", "\n").replace("\\\"", "\"").trim().trim_end_matches('`').to_owned()
 }
 
 #[cfg(test)]
@@ -133,9 +181,35 @@ mod tests {
             task: Some("node : Write [x]".into()),
             host: Some("a".into()),
             message: "it's \"off\"".into(),
-            with_others: false,
+            ..Logged::default()
         };
         assert_eq!(last_failure(&format!("{TASK}{log}")), Some(expected));
+    }
+
+    #[rstest]
+    #[case("{\"rc\": 1, \"stderr\": \"no way\"}", Some("no way"))]
+    #[case("It ends in FAILED! => {\n  \"msg\": \"no way\"\n} each time", Some("no way"))]
+    #[case("[init] Using a version\nerror: there is no way", Some("error: there is no way"))]
+    #[case("{\"rc\": 0, \"msg\": \"\"}\n{\"kind\": \"Pod\"}", None)]
+    #[case("fatal: [a]: FAILED! => {\"msg\": \"no way\"}\n...ignoring", None)]
+    fn a_failure_needs_none_of_ansibles_lines(#[case] text: &str, #[case] message: Option<&str>) {
+        assert_eq!(bare_failure(text).map(|failure| failure.message).as_deref(), message);
+    }
+
+    #[rstest]
+    #[case("```TASK [t] *** fatal: [a]: FAILED! => {\"msg\": \"no\"}", "no")]
+    #[case("`TASK [t]\n`12:00:00 fatal: [a]: FAILED! =>-\n  msg: |-\n    no`", "no")]
+    #[case("TASK [t]\nfatal: [a]: FAILED! => {\"msg\": \"no\", \"stderr\": \"wa", "no\nwa")]
+    #[case("TASK [t]\nfatal: [a]: FAILED! => {\"cmd\": [\"cut", "")]
+    fn a_careless_paste_is_read(#[case] log: &str, #[case] message: &str) {
+        let failure = last_failure(log).unwrap();
+        assert_eq!((failure.task.as_deref(), failure.message.as_str()), (Some("t"), message));
+    }
+
+    #[test]
+    fn the_offending_line_gives_the_task() {
+        let log = r#"fatal: [a]: FAILED! => {"msg": "no\n\nThe error appears to be in '/k/roles/a/b/tasks/c.yml': line 2\n\n- name: Go on\n  ^ here\n"}"#;
+        assert_eq!(last_failure(log).unwrap().task.as_deref(), Some("a/b : Go on"));
     }
 
     #[test]

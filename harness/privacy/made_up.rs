@@ -7,7 +7,7 @@ use base64::engine::general_purpose::STANDARD;
 use regex::regex;
 use sha2::{Digest, Sha256};
 
-pub(super) const MARK: &str = "REDACTED";
+pub(crate) const MARK: &str = "REDACTED";
 /// kubeadm checks the form of these two.
 pub(super) const TOKEN: &str = "abcdef.0123456789abcdef";
 pub(super) const KEY: &str = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";

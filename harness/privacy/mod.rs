@@ -19,8 +19,10 @@ mod vault;
 mod yaml;
 
 pub(crate) use files::lists_hosts;
+pub(crate) use made_up::MARK;
 pub(crate) use names::Names;
 pub(crate) use secrets::Secrets;
+pub(crate) use vault::decrypt as open_vault;
 
 use std::ops::Range;
 

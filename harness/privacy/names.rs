@@ -6,8 +6,8 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 use indexmap::IndexSet;
 use regex::{Captures, regex};
 
-use crate::scenario::Definition;
 use crate::scenario::definition::{Inventory, Step};
+use crate::scenario::{Data, Definition, Value};
 
 /// These domains stay, since kubespray itself names them.
 const PUBLIC: &str = "cluster.local k8s.io x-k8s.io kubernetes.io docker.io docker.com quay.io gcr.io ghcr.io github.com \
@@ -24,7 +24,7 @@ fn is_in(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|entry| entry == word)
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Names {
     /// Each as `old -> new`.
     pub replaced: BTreeSet<String>,
@@ -34,6 +34,8 @@ pub(crate) struct Names {
     labels: IndexSet<String>,
     domains: IndexSet<String>,
     networks: IndexSet<Vec<u8>>,
+    /// Words with a dot that stay, wherever they stand.
+    kept: BTreeSet<String>,
 }
 
 impl Names {
@@ -50,8 +52,32 @@ impl Names {
         Self { hosts: labels, whole_hosts: hosts.into_iter().collect(), ..Self::default() }
     }
 
-    /// Replaces the names in a scenario's values. A task keeps its name, which is kubespray's.
+    /// Keeps each word with a dot that this public text has, such as the package `containerd.io`.
+    pub fn keep_those_in(&mut self, text: &str) {
+        let words = text.split(|c: char| !c.is_alphanumeric() && !"._-".contains(c));
+        let dotted =
+            words.map(|word| word.trim_matches(['.', '-'])).filter(|word| word.contains('.'));
+        self.kept
+            .extend(dotted.map(str::to_lowercase).filter(|word| !self.whole_hosts.contains(word)));
+    }
+
+    /// Replaces the names in a scenario's values and files. A task keeps its name, which is kubespray's.
+    ///
+    /// The prefix of a label or a taint, as in `nvidia.com/gpu`, names an API and no machine. It
+    /// stays unless its domain is replaced in some other place, which shows it to be the site's own.
     pub fn replace_in(&mut self, definition: &mut Definition) {
+        let prefixes = label_prefixes(definition);
+        let mut elsewhere = self.clone();
+        elsewhere.kept.extend(prefixes.iter().map(|prefix| format!("{prefix}/")));
+        elsewhere.replace_all(&mut definition.clone());
+        let is_own = |prefix: &String| {
+            elsewhere.domains.iter().any(|own| format!(".{prefix}").ends_with(&format!(".{own}")))
+        };
+        self.kept.extend(prefixes.iter().filter(|one| !is_own(one)).map(|one| format!("{one}/")));
+        self.replace_all(definition);
+    }
+
+    fn replace_all(&mut self, definition: &mut Definition) {
         self.replace_each(&mut definition.title);
         self.replace_in_inventory(&mut definition.inventory);
         for (group, mut variables) in std::mem::take(&mut definition.vars) {
@@ -79,6 +105,14 @@ impl Names {
                 [&mut known.host, &mut known.message, &mut known.regex].into_iter().flatten(),
             );
         }
+        for (name, content) in std::mem::take(&mut definition.files) {
+            let name = match name.split_once("/host_vars/") {
+                Some((folder, host)) => format!("{folder}/host_vars/{}", self.replace(host)),
+                None => name,
+            };
+            let text = self.replace(&String::from_utf8_lossy(&content));
+            definition.files.insert(name, text.into_bytes());
+        }
     }
 
     fn replace_in_inventory(&mut self, inventory: &mut Inventory) {
@@ -95,6 +129,13 @@ impl Names {
         let token = regex!(r"(?i)\b[23][0-9a-f]{3}:[0-9a-f:]*:[0-9a-f]*|\w[\w-]*(\.\w[\w-]*)*");
         let replace = |found: &Captures| {
             let old = &found[0];
+            let (lower, rest) = (old.to_lowercase(), &text[found.get_match().end()..]);
+            let is_prefix = rest.starts_with('/')
+                && !text[..found.get_match().start()].ends_with(['/', '@'])
+                && self.kept.contains(&format!("{lower}/"));
+            if is_prefix || self.kept.contains(&lower) && old.parse::<Ipv4Addr>().is_err() {
+                return old.to_owned();
+            }
             let new = self.address(old).unwrap_or_else(|| self.name(old));
             if new != old {
                 self.replaced.insert(format!("{old} -> {new}"));
@@ -185,6 +226,39 @@ impl Names {
     }
 }
 
+/// The domains before a `/` in the variables that hold labels, taints and the like.
+fn label_prefixes(definition: &Definition) -> BTreeSet<String> {
+    fn collect(value: &Value, found: &mut String) {
+        let holds_labels = regex!("(?i)label|taint|annotation|selector|toleration|reserved|evict");
+        match &value.data {
+            Data::List(items) => items.iter().for_each(|item| collect(item, found)),
+            Data::Map(_) => {
+                value.entries().for_each(|(key, inner)| match holds_labels.is_match(key) {
+                    true => *found += &inner.to_string(),
+                    false => collect(inner, found),
+                })
+            }
+            Data::Text(_) | Data::Typed(_) => {}
+        }
+    }
+    let mut found = String::new();
+    definition.vars.values().for_each(|own| collect(&Value::map(own.clone()), &mut found));
+    let mut texts: Vec<_> =
+        definition.files.values().map(|all| String::from_utf8_lossy(all)).collect();
+    if let Inventory::Text(text) = &definition.inventory {
+        texts.push(text.into());
+    }
+    let in_ini = regex!(
+        r#"(?i)(?:label|taint|annotation)s? *= *('[^'\n]*'|"(?:[^"\\\n]|\\.)*"|[\[{].*|\S*)"#
+    );
+    for text in texts {
+        text.parse().iter().for_each(|value| collect(value, &mut found));
+        found.extend(in_ini.captures_iter(&text).map(|setting| format!("{}\n", &setting[1])));
+    }
+    let prefix = regex!(r"(?:^|[^\w./@-])((?:[a-z0-9-]+\.)+[a-z]+)/\w");
+    prefix.captures_iter(&found).map(|key| key[1].to_owned()).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use rstest::rstest;
@@ -216,5 +290,21 @@ mod tests {
             &["etcd"].into(),
         );
         assert_eq!(names.replace(text), expected);
+    }
+
+    #[rstest]
+    #[case("node_taints: ['nvidia.com/gpu=1:NoSchedule']", "nvidia.com/gpu")]
+    #[case("a: {tolerations: [key: gpu.amd.com/x], repo: r.acme.com/k8s}", "gpu.amd.com/x")]
+    #[case("a: {tolerations: [key: gpu.amd.com/x], repo: r.acme.com/k8s}", "site1.test/k8s")]
+    #[case("node_labels: {team.acme.com/a: b}, url: 'http://acme.com/'", "site1.test/a")]
+    #[case("package: containerd.io", "containerd.io")]
+    fn a_name_that_is_no_machines_stays(#[case] variables: &str, #[case] expected: &str) {
+        let text = format!("inventory: a\nvars: {{all: {{{variables}}}}}\nsteps: [run: a.yml]");
+        let mut definition = Definition::parse("s", &text, Default::default()).unwrap();
+        let mut names = Names::default();
+        names.keep_those_in("- name: containerd.io");
+        names.replace_in(&mut definition);
+        let text = definition.to_yaml();
+        assert!(text.contains(expected) && !text.contains("acme"), "{text}");
     }
 }

@@ -8,7 +8,7 @@ use ring::{hmac, pbkdf2};
 const ROUNDS: NonZeroU32 = NonZeroU32::new(10_000).unwrap();
 
 /// `None` if the password is wrong or the text is damaged.
-pub(super) fn decrypt(vault: &str, password: &[u8]) -> Option<String> {
+pub(crate) fn decrypt(vault: &str, password: &[u8]) -> Option<String> {
     let body = hex::decode(vault.split_whitespace().skip(1).collect::<String>()).ok()?;
     let mut fields = body.split(|&byte| byte == b'\n').map(|field| hex::decode(field).ok());
     let (salt, signature, mut data) = (fields.next()??, fields.next()??, fields.next()??);

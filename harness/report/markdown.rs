@@ -17,12 +17,12 @@ fn backticks(text: &str, at_least: usize) -> String {
     )
 }
 
-fn block(language: &str, text: &str) -> String {
+pub(super) fn block(language: &str, text: &str) -> String {
     let (text, fence) = (text::printable(text), backticks(text, 3));
     format!("{fence}{language}\n{}\n{fence}", text.trim_matches('\n'))
 }
 
-fn inline(text: &str) -> String {
+pub(super) fn inline(text: &str) -> String {
     let (text, ticks) =
         (text::shorten(&text::fold(&text::printable(text)), 300), backticks(text, 1));
     let space = if ticks.len() > 1 { " " } else { "" };

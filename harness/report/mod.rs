@@ -8,6 +8,7 @@ pub mod junit;
 pub mod markdown;
 pub mod meter;
 mod public;
+pub(crate) mod reply;
 pub(crate) mod shrinking;
 pub mod terminal;
 mod vouching;

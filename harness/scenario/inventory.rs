@@ -6,7 +6,7 @@ use super::{Files, arguments, yaml};
 use crate::error::{Context, Error, Result};
 use crate::text;
 
-const MAX_BYTES: u64 = 16 << 20;
+pub(crate) const MAX_BYTES: u64 = 16 << 20;
 const MAX_FILES: usize = 2000;
 const SOURCE_ENDINGS: [&str; 4] = ["ini", "yml", "yaml", "json"];
 /// The file that holds an inventory which the scenario has as text.

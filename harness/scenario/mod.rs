@@ -10,6 +10,7 @@ mod file;
 mod hosts;
 pub(crate) mod inventory;
 mod mistake;
+pub(crate) mod tree;
 mod without;
 pub(crate) mod write;
 pub(crate) mod yaml;

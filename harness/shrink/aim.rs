@@ -3,7 +3,7 @@
 use crate::scenario::definition::{Signature, Step};
 use crate::scenario::{Definition, Expected};
 use crate::trial::Record;
-use crate::verdict::Failure;
+use crate::verdict::{Cause, Failure};
 
 /// The name that a failure gets if the scenario has none for it.
 const NEW_ERROR: &str = "failure";
@@ -51,8 +51,16 @@ pub(super) fn at_task(definition: &Definition, failure: &Failure) -> Definition 
     short
 }
 
+/// The step had no failure, and could not end where its `until` says.
+pub(crate) fn lacks_until(record: &Record) -> bool {
+    matches!(
+        record.cause,
+        Some(Cause::UntilNotReached { .. } | Cause::NothingOnNodes { until: Some(_) })
+    )
+}
+
 /// For a commit that lacks the task, or runs it before any on a node.
-pub(super) fn to_the_end(definition: &Definition) -> Definition {
+pub(crate) fn to_the_end(definition: &Definition) -> Definition {
     let mut whole = definition.clone();
     if let Some(Step::Run(run)) = whole.steps.last_mut() {
         run.until = None;

@@ -4,20 +4,21 @@ use std::mem::discriminant;
 
 use futures_util::future::join_all;
 
-use super::guesses::{Guesses, Tree};
+use super::guesses::Guesses;
 use super::parts::{self, Part};
 use super::search::{Parts, Search};
 use super::trials::Trials;
-use super::{End, Refusal, Remaining, Request, Shrunk, Size, Watcher, Without, aim};
+use super::{End, Refusal, Remaining, Request, Shrunk, Size, Watcher, Without, aim, lacks_until};
 use crate::error::{Error, Result};
 use crate::kubespray::Revision;
+use crate::scenario::tree::Tree;
 use crate::scenario::{Definition, Expected};
 use crate::trial::{Options, Record, Runner, Saved};
-use crate::verdict::{Cause, Outcome};
+use crate::verdict::Outcome;
 
 const UNFINISHED: &str =
     "The smallest that `respray shrink` had found so far. It is not confirmed.";
-const CONFIRMED: &str = "Made by `respray shrink`, and confirmed with --stock --fresh.";
+pub(crate) const CONFIRMED: &str = "Made by `respray shrink`, and confirmed with --stock --fresh.";
 
 struct Driver<'a> {
     request: &'a Request,
@@ -49,9 +50,7 @@ pub(crate) async fn shrink(
         None => None,
     };
     let archive = runner.repository.archive(&request.revision).await?;
-    let with_sample =
-        request.scenario.all_steps().any(|step| step.as_run().is_some_and(|run| run.sample_vars));
-    let (tree, before) = (Tree::read(&archive, with_sample)?, Size::of(&base));
+    let (tree, before) = (Tree::read(&archive)?, Size::of(&base));
     request.output.write(&base, UNFINISHED)?;
     let mut driver = Driver {
         request,
@@ -83,14 +82,6 @@ pub(crate) async fn shrink(
         }
     };
     Ok(Ok(driver.conclude(end, before)))
-}
-
-/// The step had no failure, and could not end where its `until` says.
-fn lacks_until(record: &Record) -> bool {
-    matches!(
-        record.cause,
-        Some(Cause::UntilNotReached { .. } | Cause::NothingOnNodes { until: Some(_) })
-    )
 }
 
 impl Driver<'_> {
@@ -270,6 +261,7 @@ impl Driver<'_> {
             end,
             before,
             after: Size::of(&self.best),
+            best: self.best.clone(),
             remaining: remaining.collect(),
             error: self.error.filter(|_| self.has_met_error),
             passes_at: self.passing.filter(|_| self.has_passed).map(|passing| passing.reference),

@@ -1,54 +1,16 @@
 //! Parts that are likely not to matter. Every guess is tried before it is believed.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::io::Read;
+use std::collections::{BTreeSet, HashMap};
 
 use regex::regex;
 
 use super::parts::{self, Part, Place};
 use super::search::Parts;
 use super::shape::Shape;
-use crate::error::{Context, Result};
-use crate::scenario::{Definition, Hosts, Scenario, Value};
+use crate::error::Result;
+use crate::scenario::tree::Tree;
+use crate::scenario::{Definition, Hosts, Scenario, Step, Value};
 use crate::trial::Saved;
-
-/// What a commit's tree says of its variables.
-pub(super) struct Tree {
-    texts: BTreeMap<String, String>,
-    /// Each variable's value in the sample inventory, or else in the roles' defaults.
-    defaults: HashMap<String, Value>,
-    /// Each variable's name, and the text of all that the tree sets it to.
-    definitions: HashMap<String, String>,
-}
-
-impl Tree {
-    pub fn read(archive: &[u8], with_sample: bool) -> Result<Self> {
-        let mut texts = BTreeMap::new();
-        let mut read = || {
-            for entry in tar::Archive::new(archive).entries()? {
-                let (mut entry, mut bytes) = (entry?, Vec::new());
-                entry.read_to_end(&mut bytes)?;
-                let path = entry.path()?.to_string_lossy().into_owned();
-                texts.insert(path, String::from_utf8_lossy(&bytes).into_owned());
-            }
-            std::io::Result::Ok(())
-        };
-        read().machine("read kubespray's tree")?;
-        let (mut defaults, mut definitions) = (HashMap::new(), HashMap::<_, String>::new());
-        let of_roles = regex!(r"^roles/.*/(defaults|vars)/.*\.ya?ml$");
-        let of_sample = regex!(r"^inventory/sample/group_vars/.*\.ya?ml$");
-        for pattern in [of_roles, of_sample].into_iter().take(1 + usize::from(with_sample)) {
-            let files = texts.iter().filter(|(path, _)| pattern.is_match(path));
-            for file in files.filter_map(|(_, text)| text.parse::<Value>().ok()) {
-                for (name, value) in file.entries() {
-                    *definitions.entry(name.to_owned()).or_default() += &value.to_string();
-                    defaults.insert(name.to_owned(), value.clone());
-                }
-            }
-        }
-        Ok(Self { texts, defaults, definitions })
-    }
-}
 
 pub(super) struct Guesses<'a> {
     pub original: &'a Definition,
@@ -76,14 +38,17 @@ impl Guesses<'_> {
     }
 
     /// A default's value matters if it overrides another of the scenario's, so those are left alone.
-    fn equal_to_defaults(&self) -> Parts {
+    fn equal_to_defaults(&self, scenario: &Scenario) -> Parts {
         let mut places = HashMap::<&str, usize>::new();
         for part in self.parts {
             if let Part::Variable { name, .. } = part {
                 *places.entry(name).or_default() += 1;
             }
         }
-        let is_default = |name, value: &Value| self.tree.defaults.get(name) == Some(value);
+        let with_sample = scenario.all_steps().filter_map(Step::as_run).any(|run| run.sample_vars);
+        let settings = self.tree.settings.iter().filter(|one| with_sample || one.group().is_none());
+        let defaults: HashMap<_, _> = settings.map(|one| (one.name.as_str(), &one.value)).collect();
+        let is_default = |name, value: &Value| defaults.get(name) == Some(&value);
         let variables = self.variables().into_iter();
         let same =
             variables.filter(|(_, name, value)| places[name] == 1 && is_default(*name, value));
@@ -97,15 +62,19 @@ impl Guesses<'_> {
         let templates = trial.details.files_read.iter().filter(|path| path.ends_with(".j2"));
         let files: BTreeSet<_> = ran.chain(templates.cloned()).collect();
         let variables = self.variables();
-        let own: Vec<_> =
-            variables.iter().map(|(_, name, value)| (*name, value.to_string())).collect();
+        let own = variables.iter().map(|(_, name, value)| (*name, value));
+        let mut definitions = HashMap::<_, String>::new();
+        for (name, value) in
+            self.tree.settings.iter().map(|one| (one.name.as_str(), &one.value)).chain(own)
+        {
+            *definitions.entry(name).or_default() += &value.to_string();
+        }
         let mut texts: Vec<_> = files.iter().filter_map(|path| self.tree.texts.get(path)).collect();
         let mut read = BTreeSet::new();
         while let Some(text) = texts.pop() {
             for name in regex!(r"[A-Za-z_]\w*").find_iter(text).map(|word| word.as_str()) {
                 if read.insert(name) {
-                    texts.extend(self.tree.definitions.get(name));
-                    texts.extend(own.iter().filter(|(own, _)| *own == name).map(|(_, text)| text));
+                    texts.extend(definitions.get(name));
                 }
             }
         }
@@ -147,7 +116,7 @@ impl Guesses<'_> {
 
     /// What to take out for a first trial, boldest first. The last is nothing.
     pub fn openings(&self, scenario: &Scenario) -> Vec<Parts> {
-        let defaults = self.equal_to_defaults();
+        let defaults = self.equal_to_defaults(scenario);
         let hosts = [0, 1, 2, 3].map(|count| self.spare_hosts(scenario, count));
         let mut openings: Vec<_> = hosts.iter().map(|hosts| hosts | &defaults).collect();
         openings.extend([hosts[3].clone(), Parts::new()]);
@@ -165,13 +134,12 @@ mod tests {
             ("roles/a/defaults/main.yml", "same: 1\nsampled: 1\nother: 1\ntwice: 1"),
             ("inventory/sample/group_vars/all/all.yml", "sampled: 2"),
         ];
-        let tree = crate::archive::tar(&tree.map(|(name, text)| (name.into(), text.into())).into());
         let text = "inventory: |\n  [kube_control_plane]\n  c[1:3]\n  [kube_node]\n  w[1:6]\n\
             vars: {all: {same: 1, sampled: 2, other: 2, twice: 2}, kube_node: {twice: 1}}\n\
             steps: [run: a.yml -l w5:w6]";
         let scenario = Scenario::parse("s", text, None).unwrap();
         let original = &scenario.definition().unwrap();
-        let (parts, tree) = (&parts::of(original, &scenario), &Tree::read(&tree, true).unwrap());
+        let (parts, tree) = (&parts::of(original, &scenario), &Tree::of(&tree));
         let name = |at: usize| match &parts[at] {
             Part::Host(name) | Part::Variable { name, .. } => name.as_str(),
             other => panic!("{other}"),

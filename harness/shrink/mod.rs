@@ -17,7 +17,8 @@ use crate::scenario::{Definition, Scenario};
 use crate::trial::Record;
 use parts::Part;
 
-pub(crate) use driver::shrink;
+pub(crate) use aim::{lacks_until, to_the_end};
+pub(crate) use driver::{CONFIRMED, shrink};
 pub(crate) use output::Output;
 
 pub(crate) struct Request {
@@ -90,6 +91,9 @@ pub(crate) struct Shrunk {
     pub error: Option<String>,
     pub before: Size,
     pub after: Size,
+    /// What the output holds.
+    #[serde(skip)]
+    pub best: Definition,
     /// The ref of `expect` at which the result has been seen to pass.
     pub passes_at: Option<String>,
     pub remaining: Vec<Remaining>,

@@ -68,7 +68,7 @@ impl Output {
     }
 
     /// `note` becomes the file's first comment.
-    pub(super) fn write(&self, definition: &Definition, note: &str) -> Result<()> {
+    pub fn write(&self, definition: &Definition, note: &str) -> Result<()> {
         let doing = format!("write {}", self.path.display());
         if self.files().exists() {
             std::fs::remove_dir_all(self.files()).usage(&doing)?;

@@ -4,6 +4,7 @@ mod bisect;
 mod causes;
 mod checkpoints;
 mod differential;
+mod drafts;
 mod exactness;
 mod faults;
 mod inventories;
@@ -13,6 +14,7 @@ mod real;
 mod reports;
 mod shrink;
 mod support;
+mod triage;
 mod verdicts;
 
 use libtest_mimic::{Completion, Trial};
@@ -40,6 +42,8 @@ fn main() -> std::process::ExitCode {
         ("real", real::all()),
         ("bisect", bisect::all()),
         ("shrink", shrink::all()),
+        ("drafts", drafts::all()),
+        ("triage", triage::all()),
         ("faults", faults::all()),
         ("reports", reports::all()),
         ("differential", differential::all()),

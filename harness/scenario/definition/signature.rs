@@ -27,12 +27,30 @@ fn stable_part(message: &str) -> String {
     let changing = text::regex(
         r#"\n|\S*/\S+|\S*\d+:\d\d\S*|\S*\d{4}\S*|\bline:? \d+|\bcolumn \d+|\b\d[\d.]*m?s\b|\d+(\.\d+){3}\S*"#,
     );
+    let errors = errors_among(own);
     let parts = changing
-        .split(own)
+        .split(&errors)
         .map(text::fold)
         .filter(|part| part != "non-zero return code" || own.trim() == part);
     let longest = parts.min_by_key(|part| std::cmp::Reverse(part.len())).unwrap_or_default();
     longest.chars().take(160).collect::<String>().trim().to_owned()
+}
+
+/// A program's warnings are often longer than its error, and come in runs that pass too.
+fn errors_among(message: &str) -> String {
+    let is_aside = text::regex(
+        r#"^\s*(?:[WI]\d{4} |\[?(?i:warn|deprecat)|To see the stack trace)|level"?[=:]"?(?:warn|info)"#,
+    );
+    let is_error = text::regex(r"(?i)(?:error|fatal)\b");
+    let mut lines: Vec<_> = message.lines().collect();
+    for keeps in [&|line: &str| !is_aside.is_match(line), &|line: &str| is_error.is_match(line)]
+        as [&dyn Fn(&str) -> bool; 2]
+    {
+        if lines.iter().any(|line| keeps(line) && !line.trim().is_empty()) {
+            lines.retain(|line| keeps(line));
+        }
+    }
+    lines.join("\n")
 }
 
 #[cfg(test)]
@@ -52,6 +70,9 @@ mod tests {
         "Could not find or access 'openssl.conf'"
     )]
     #[case("non-zero return code\n12:01:59 no such node in /etc/x", "no such node in")]
+    #[case("W0101 10:00:00.1 7 a.go:6] an error that is only a warning\nerror: no", "error: no")]
+    #[case("\t[WARNING Swap]: swap is on, and that is not good\nit broke", "it broke")]
+    #[case("a long line that tells of the work so far\nError: it broke", "Error: it broke")]
     fn the_stable_part_has_no_path_line_or_time(#[case] message: &str, #[case] expected: &str) {
         assert_eq!(stable_part(message), expected);
     }

@@ -106,6 +106,19 @@ impl Ini {
         entries
     }
 
+    pub fn remove_comments(&mut self) {
+        let cut =
+            |line: &mut String| line.truncate(words(line).last().map_or(0, |word| word.end()));
+        for section in &mut self.0 {
+            section.lines.retain(|line| line.trim().is_empty() || subject(line).is_some());
+            section.heading.iter_mut().for_each(cut);
+            // In a `:vars` section, Ansible keeps a `#` and what follows it as a part of the value.
+            if section.kind != Kind::Variables {
+                section.lines.iter_mut().for_each(cut);
+            }
+        }
+    }
+
     /// The group's last section of this kind, which is added at the end if there is none.
     fn section(&mut self, group: &str, kind: Kind) -> &mut Section {
         let found =

@@ -178,6 +178,14 @@ impl Hosts {
         self.editor().remove_group_variable(group, name);
     }
 
+    /// A comment may have the name of a host that is gone.
+    pub(crate) fn without_comments(mut self) -> Self {
+        if let Format::Ini(ini) = &mut self.0 {
+            ini.remove_comments();
+        }
+        self
+    }
+
     fn select(&self, pick: impl Fn(Entry) -> Option<String>) -> Vec<String> {
         let entries = match &self.0 {
             Format::Ini(ini) => ini.entries(),

@@ -1,0 +1,207 @@
+//! The scenario for a report: what it says, and a small default for each thing that it lacks.
+
+mod hosts;
+mod steps;
+mod variables;
+
+use indexmap::IndexSet;
+use regex::regex;
+
+use super::command::Command;
+use super::form::Part;
+use super::inventory::Pasted;
+use super::log::Logged;
+use super::{Report, limits, version};
+use crate::error::Result;
+use crate::privacy::Secrets;
+use crate::scenario::definition::{Inventory, Signature, Step};
+use crate::scenario::{Definition, Expected, Install, Os};
+use crate::text::{self, regex};
+
+/// The name of the known error in a new scenario.
+const ERROR: &str = "reported";
+
+/// The key that a gap's comment stands above.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key {
+    Os,
+    Inventory,
+    Vars,
+    Setup,
+    Steps,
+    Errors,
+    Expect,
+}
+
+impl Key {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Os => "os",
+            Self::Inventory => "inventory",
+            Self::Vars => "vars",
+            Self::Setup => "setup",
+            Self::Steps => "steps",
+            Self::Errors => "errors",
+            Self::Expect => "expect",
+        }
+    }
+}
+
+pub(super) struct Plan<'a> {
+    report: &'a Report,
+    pub inventory: Pasted,
+    commands: Vec<Command>,
+    failure: Option<Logged>,
+    os: Os,
+    setup: Vec<Step>,
+    pub reference: String,
+    /// The report lists no hosts, so the role of each is a guess.
+    has_made_up_hosts: bool,
+    gaps: IndexSet<(Key, String)>,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(report: &'a Report, inventory: Pasted, commands: Vec<Command>) -> Result<Self> {
+        limits::commands(commands.len())?;
+        let failure = report.failure();
+        let (os, setup, reference, gaps) = Default::default();
+        let has_made_up_hosts = inventory.hosts.is_empty();
+        let mut plan = Self {
+            report,
+            inventory,
+            commands,
+            failure,
+            os,
+            setup,
+            reference,
+            has_made_up_hosts,
+            gaps,
+        };
+        plan.fill_commands();
+        limits::hosts(plan.tested().subjects().into_iter())?;
+        plan.fill_inventory();
+        plan.fill_variables();
+        plan.fill_answers();
+        plan.fill_setup();
+        plan.fill_os();
+        plan.fill_reference();
+        match &plan.failure {
+            None if report.is_rehearsal() => {}
+            None => {
+                let run = format!("run this with --ref {} to see one", plan.reference);
+                let gap = format!("the report shows no failure, so there is no known error; {run}");
+                plan.add_gap(Key::Errors, gap);
+            }
+            Some(Logged { task: None, is_ansibles_own: false, .. }) => {
+                plan.add_gap(Key::Errors, "the log has no TASK line, so any task matches")
+            }
+            Some(Logged { message, .. }) if message.trim().is_empty() => {
+                plan.add_gap(Key::Errors, "the log has no message, so any failure there matches")
+            }
+            Some(_) => {}
+        }
+        Ok(plan)
+    }
+
+    fn add_gap(&mut self, key: Key, what: impl Into<String>) {
+        self.gaps.insert((key, what.into()));
+    }
+
+    pub fn add_inventory_gaps(&mut self, gaps: Vec<String>) {
+        self.gaps.extend(gaps.into_iter().map(|gap| (Key::Inventory, gap)));
+    }
+
+    pub fn gaps(&self) -> Vec<String> {
+        self.gaps.iter().map(|(_, gap)| gap.clone()).collect()
+    }
+
+    fn tested(&self) -> &Command {
+        self.commands.last().expect("there is at least the default")
+    }
+
+    fn fill_os(&mut self) {
+        let text = self.report.form.get(Part::Os).to_lowercase();
+        let exact = [
+            (r"bullseye|debian\D{0,12}11", Os::Debian11),
+            (r"bookworm|debian\D{0,12}12", Os::Debian12),
+            (r"trixie|debian\D{0,12}13", Os::Debian13),
+        ];
+        if let Some((_, os)) = exact.iter().find(|(pattern, _)| regex(pattern).is_match(&text)) {
+            self.os = *os;
+            return;
+        }
+        // Only Debian can be built without a registry, so Ubuntu gets the Debian that it comes from.
+        if regex!(r"buster|focal|bionic|debian\D{0,12}10|ubuntu\D{0,3}(18|20)").is_match(&text) {
+            self.os = Os::Debian11;
+        }
+        let theirs =
+            if text.trim().is_empty() { "names no system" } else { "names another system" };
+        self.add_gap(Key::Os, format!("the report {theirs}; {} is the nearest", self.os));
+    }
+
+    fn fill_reference(&mut self) {
+        let stated = version::stated(self.report.form.get(Part::Version)).or_else(|| {
+            let told = version::told(&self.report.sentences())?;
+            if self.report.reference.is_none() {
+                self.add_gap(Key::Expect, format!("{told} is taken from the report's sentences"));
+            }
+            Some(told)
+        });
+        self.reference = self.report.reference.clone().or(stated).unwrap_or_else(|| {
+            self.add_gap(Key::Expect, "the report names no commit; master stands in");
+            "master".into()
+        });
+    }
+
+    /// The steps and the known error, over this inventory.
+    pub fn definition(&self, inventory: Inventory, secrets: &mut Secrets) -> Definition {
+        let mut definition = Definition::new(super::NAME, inventory);
+        definition.title.clone_from(&self.report.title);
+        definition.setup.clone_from(&self.setup);
+        definition.steps = self.commands.iter().map(|command| Step::run(&command.line())).collect();
+        definition.errors.extend(self.signature(secrets).map(|known| (ERROR.into(), vec![known])));
+        definition
+    }
+
+    fn signature(&self, secrets: &mut Secrets) -> Option<Signature> {
+        let failure = self.failure.as_ref();
+        let failure =
+            failure.filter(|failure| failure.task.is_some() || !failure.message.is_empty())?;
+        // Every failure must match, so the signature names a host only if no other failed with it.
+        let host = failure
+            .host
+            .as_deref()
+            .filter(|host| self.inventory.hosts.contains(*host) && !self.has_made_up_hosts)
+            .filter(|_| !failure.with_others);
+        // Roles have moved and been renamed more often than their tasks.
+        let task = failure
+            .task
+            .as_deref()
+            .map(|task| task.split_once(" : ").map_or(task, |(_, name)| name));
+        // The signature is a part of the message, and a part of a secret would not be found.
+        let message = secrets.text(&failure.message);
+        let task = task.map(|task| secrets.text(task));
+        Some(Signature::of_failure(task.as_deref(), host, &message))
+    }
+
+    /// Adds the rest, which must keep its words even if a host or a password is one of them.
+    pub fn add_public_parts(&self, definition: &mut Definition) {
+        definition.issue.clone_from(&self.report.url);
+        definition.os = Some(self.os);
+        let in_log = regex!(r"kubernetes_sigs[./]kubespray");
+        if self.tested().collection
+            || self.report.form.places(Part::Output).any(|text| in_log.is_match(text))
+        {
+            definition.install = Install::Collection;
+        }
+        let outcome = match definition.errors.is_empty() {
+            true => self.report.is_rehearsal().then_some(Expected::Success),
+            false => Some(Expected::Error(ERROR.into())),
+        };
+        definition.expect.extend(outcome.map(|outcome| (self.reference.clone(), outcome)));
+        definition.reset_layout();
+        for (key, gap) in &self.gaps {
+            definition.comment(key.name(), &format!("Check: {}.", text::fold(gap)));
+        }
+    }
+}
