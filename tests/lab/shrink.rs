@@ -30,8 +30,10 @@ fn it_keeps_what_the_error_and_the_passing_ref_need() {
         "inventory: {path: site}\nvars: {all: {guard: 1, idle: 1}}\nsteps: [run: trip.yml, run: mark.yml]\n\
          errors: {tripped: {message: tripped}}\nexpect: {good: success, bad: tripped}",
     );
-    let (hosts, variables) =
-        ("[kube_control_plane]\na\n[kube_node]\nw[1:20]\n", "trigger: 1\nspare: 1\n");
+    let (hosts, variables) = (
+        "[kube_control_plane]\na\n[kube_node]\nw[1:20]\n[k8s_cluster]\na\n",
+        "trigger: 1\nspare: 1\n",
+    );
     bench.write("site/hosts.ini", hosts);
     bench.write("site/group_vars/all.yml", variables);
     let ran = bench.respray("shrink s.yml --ref bad -o small.yml --json");
