@@ -79,6 +79,18 @@ fn with_no_failure_none_is_invented(folder: TempDir) {
 }
 
 #[rstest]
+#[case("Adding a worker fails.", "- run: scale.yml --become --limit=worker2")]
+#[case("It is not idempotent.", "- run: cluster.yml --become\n  - run: cluster.yml --become\n")]
+#[case("ansible-playbook cluster.yml -b -C", "- run: cluster.yml -b\n  - run: cluster.yml -b -C")]
+#[case("We have a separate etcd.", "[etcd]\n  etcd1\n")]
+#[case("We have three masters.", "[kube_control_plane]\n  cp1\n  cp2\n")]
+#[case("- OS: Debian\n### Details\nWe have `a_b: 1`.", "a_b: 1")]
+fn sentences_shape_the_draft(folder: TempDir, #[case] text: &str, #[case] part: &str) {
+    let (status, scenario, _) = from_text(folder.path(), text);
+    assert!(status == 0 && scenario.contains(part), "{scenario}");
+}
+
+#[rstest]
 fn a_reports_text_stays_text(folder: TempDir) {
     let task = r#"a: "b" # {c} $(d)"#;
     let text =

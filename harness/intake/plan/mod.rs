@@ -57,6 +57,7 @@ pub(super) struct Plan<'a> {
     pub reference: String,
     /// The report lists no hosts, so the role of each is a guess.
     has_made_up_hosts: bool,
+    has_made_up_command: bool,
     gaps: IndexSet<(Key, String)>,
 }
 
@@ -66,6 +67,7 @@ impl<'a> Plan<'a> {
         let failure = report.failure();
         let (os, setup, reference, gaps) = Default::default();
         let has_made_up_hosts = inventory.hosts.is_empty();
+        let has_made_up_command = commands.is_empty();
         let mut plan = Self {
             report,
             inventory,
@@ -75,6 +77,7 @@ impl<'a> Plan<'a> {
             setup,
             reference,
             has_made_up_hosts,
+            has_made_up_command,
             gaps,
         };
         plan.fill_commands();

@@ -11,7 +11,7 @@ use crate::text::regex;
 
 impl Plan<'_> {
     pub(super) fn fill_commands(&mut self) {
-        if self.commands.is_empty() {
+        if self.has_made_up_command {
             let (form, sentences) = (&self.report.form, self.report.sentences());
             let task = self.failure.as_ref().and_then(|failure| failure.task.as_deref());
             let of_task = task.and_then(prose::playbook_of_task);
@@ -117,6 +117,10 @@ impl Plan<'_> {
                     Key::Setup,
                     "the report does not say which node is new; the last worker stands in",
                 );
+            }
+            if self.has_made_up_command && !new.is_empty() {
+                // kubespray's docs add a node this way.
+                self.commands[0].flags.push(("--limit".into(), Some(new.join(","))));
             }
             build.without = new;
         } else if playbook == "upgrade-cluster.yml" {
