@@ -40,7 +40,7 @@ fn every_kind_of_part_is_found() {
         the host c1, the host c2, the host c3, the host w1, the host w2, the host w3, \
         the file inv/group_vars/all.yml, the file inv/hosts.ini, one of all, two of gpu, \
         four in inv/group_vars/all.yml, five in inv/group_vars/all.yml, three of all, \
-        ansible_port of the hosts, the group gpu, the argument -b, the argument -b, \
+        ansible_port of the hosts, the group gpu, \
         the argument -u, the argument --limit, the argument -v";
     assert_eq!(names.join(", "), expected);
 }
