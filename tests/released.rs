@@ -87,3 +87,18 @@ fn an_unpacked_bundles_scenario_can_be_edited() {
     definition.setup.clear();
     assert_eq!(definition.check().unwrap().all_steps().count(), 1);
 }
+
+/// rustdoc lists no auto trait of a hidden type, so `cargo semver-checks` cannot see these.
+#[test]
+fn the_hidden_types_keep_their_auto_traits() {
+    use std::panic::{RefUnwindSafe, UnwindSafe};
+
+    use respray::ansible::Event;
+    use respray::trial::{Conditions, Options, Runner, Trial};
+    use respray::verdict::{Ending, Observer};
+
+    fn shared<T: Send + Sync + Unpin>() {}
+    fn plain<T: Send + Sync + Unpin + UnwindSafe + RefUnwindSafe>() {}
+    shared::<Runner>();
+    plain::<(Trial, Options, Conditions, Event, Ending, Observer)>();
+}
