@@ -17,6 +17,8 @@ pub(crate) const LEFT_OUT: &[&str] = &[
     "*/.cache",
     "*/.kube/cache",
     "*/__pycache__",
+    // The runtime's stand-in lists pods in the order in which they came.
+    "*/standin.json",
     "/.dockerenv",
     "/etc/machine-id",
     "/etc/ssh/lab_keys",
@@ -39,6 +41,7 @@ pub(crate) const LEFT_OUT: &[&str] = &[
 static UNREPEATABLE: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
     let patterns = [
         (r"(?s)-----BEGIN ([A-Z0-9 ]+)-----.*?-----END [A-Z0-9 ]+-----", "<$1>"),
+        (r"\beyJ[\w-]+\.[\w-]+\.[\w-]+", "<token>"),
         (r"(\.\d+\.)?\d{4}-\d\d-\d\d[T@_ -]\d\d[:-]\d\d[:-]\d\d([.,]\d+)?", "<time>"),
         (r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "<id>"),
         (r"\b[a-z0-9]{6}\.[a-z0-9]{16}\b", "<token>"),

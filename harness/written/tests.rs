@@ -22,6 +22,7 @@ fn differences(one: &[(&str, &[u8])], other: &[(&str, &[u8])]) -> Vec<String> {
 #[rstest]
 #[case("-----BEGIN CERTIFICATE-----\nMII#\nx\n-----END CERTIFICATE-----\n")]
 #[case("token: abcde#.0123456789abcdef")]
+#[case("token: eyJhbGciOiJSUzI1NiJ9.eyJpYXQiOj#9.c2ln_#-bmF0dXJl#")]
 #[case("since 2026-01-0#T10:00:0#.#Z")]
 #[case("secret: QUJDREVGR0hJSktMTU5PUFFSU1RVVldYWVowMTIzNDU#=")]
 #[case("uid: 0000000#-aaaa-bbbb-cccc-0123456789ab")]
