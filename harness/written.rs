@@ -17,7 +17,7 @@ pub(crate) const LEFT_OUT: &[&str] = &[
     "*/.cache",
     "*/.kube/cache",
     "*/__pycache__",
-    // The runtime's stand-in lists pods in the order in which they came.
+    // The runtime's stand-in lists pods by their names, which Kubernetes makes up.
     "*/standin.json",
     "/.dockerenv",
     "/etc/machine-id",
