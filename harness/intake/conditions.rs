@@ -121,8 +121,8 @@ impl<'a> Ways<'a> {
             r#"^(not )?(\w+)(?: *\| *default\(\w+\)?)?(?: *\| *bool)?(?: == ['"]([\w.-]+)['"]| in \[(.*)\])?$"#
         );
         let found = form.captures(term)?;
-        let settings = self.tree.settings.iter().rev();
-        let default = settings.into_iter().find(|one| one.name == found[2])?.value.to_string();
+        let default =
+            self.tree.settings.iter().rfind(|one| one.name == found[2])?.value.to_string();
         let default = default.trim().trim_matches(['"', '\'']).to_lowercase();
         let values = match (found.get(1), found.get(3).or(found.get(4))) {
             (None, Some(list)) if !default.contains("{{") => {

@@ -106,18 +106,13 @@ pub(super) fn of(definition: &Definition, scenario: &Scenario) -> Vec<Part> {
     let is_own = |group: &String| group != "all" && group != "ungrouped" && !shape::is_role(group);
     parts.extend(groups.into_iter().filter(is_own).map(Part::Group));
     for (step, run) in steps().filter_map(|(index, step)| Some((index, step.as_run()?))) {
+        let mut options = options(&run.args);
         // An early error comes without root too, but then no commit gets further.
-        let is_become = |words: &Range<usize>| matches!(&*run.args[words.start], "-b" | "--become");
-        parts.extend(options(&run.args).into_iter().filter(|words| !is_become(words)).map(
-            |words| {
-                let text = regex!(r"^(--[\w-]+|-.)").find(&run.args[words.start]);
-                Part::Argument {
-                    step,
-                    words,
-                    text: text.map_or("-", |name| name.as_str()).to_owned(),
-                }
-            },
-        ));
+        options.retain(|words| !matches!(&*run.args[words.start], "-b" | "--become"));
+        parts.extend(options.into_iter().map(|words| {
+            let text = regex!(r"^(--[\w-]+|-.)").find(&run.args[words.start]);
+            Part::Argument { step, words, text: text.map_or("-", |name| name.as_str()).to_owned() }
+        }));
     }
     parts.extend((definition.install == Install::Collection).then_some(Part::Collection));
     parts.extend(definition.os.map(|_| Part::System));
