@@ -5,7 +5,7 @@ export DEBIAN_FRONTEND=noninteractive
 
 apt=(
     apt-get -q -o Acquire::https::CAInfo=/tmp/build/host-ca.pem -o Acquire::Retries=3
-    -o Dir::Etc::SourceParts=/etc/apt/online
+    -o Dir::Etc::SourceParts=/etc/apt/online -o Dir::Etc::SourceList=/dev/null
 )
 chmod 755 /tmp/build
 "${apt[@]}" update

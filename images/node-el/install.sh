@@ -6,17 +6,16 @@ packages=(
     bash-completion conntrack-tools container-selinux dbus device-mapper-libs e2fsprogs findutils
     hostname iproute ipset iptables-nft iputils ipvsadm kmod libseccomp nftables nss openssh-server
     openssl passwd procps-ng python3 python3-cryptography python3-libselinux python3-pyyaml rsync
-    socat sudo systemd tar unzip util-linux xfsprogs zstd curl createrepo_c diffutils
+    socat sudo systemd tar unzip util-linux xfsprogs zstd curl diffutils
 )
 dnf -y --allowerasing --setopt=sslcacert=/tmp/build/host-ca.pem --setopt=install_weak_deps=False \
     install "${packages[@]}"
 dnf clean all
 
-# From here on dnf reads an empty local repository, so it works offline.
-mkdir /etc/yum.repos.online /var/lib/offline
-mv /etc/yum.repos.d/* /etc/yum.repos.online
-createrepo_c /var/lib/offline
-printf '[offline]\nname=offline\nbaseurl=file:///var/lib/offline\ngpgcheck=0\n' >/etc/yum.repos.d/offline.repo
+# The gateway answers as the distribution's own archive, and not as its list of mirrors.
+sed -i -E 's/^mirrorlist=/#&/; s/^# ?baseurl=/baseurl=/' /etc/yum.repos.d/*.repo
+# A host's AppArmor profile for unix_chkpwd does not let it override a file's mode, which here is 0.
+chmod 400 /etc/shadow
 
 # A node's boot writes to the places that Debian has for these.
 mkdir -p /usr/local/share/ca-certificates /etc/python3.9

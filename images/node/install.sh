@@ -1,6 +1,6 @@
 #!/bin/bash
-# Turns a bare Debian or Ubuntu into a node. A sealed node cannot fetch a package, so this
-# installs all that kubespray asks apt for.
+# Turns a bare Debian or Ubuntu into a node. It installs what kubespray asks apt for with its
+# sample's settings, so that an ordinary trial fetches no package.
 set -euo pipefail
 export DEBIAN_FRONTEND=noninteractive PATH=/usr/sbin:/usr/bin:/sbin:/bin
 
@@ -41,26 +41,39 @@ packages=(
     apparmor apt-transport-https bash-completion ca-certificates conntrack curl dbus e2fsprogs
     ebtables gnupg iproute2 ipset iptables iputils-ping ipvsadm kmod libseccomp2 nftables
     openssh-server openssl procps python3 python3-apt python3-cryptography python3-yaml rsync
-    socat sudo systemd systemd-sysv systemd-timesyncd tar unzip xfsprogs zstd
+    socat sudo systemd systemd-sysv systemd-timesyncd tar tzdata unzip xfsprogs zstd
 )
 case "$ID-$VERSION_ID" in
-debian-12) packages+=(software-properties-common mergerfs) ;;
-debian-13) ;;
+debian-11) packages+=(ifupdown software-properties-common) ;;
+debian-12) packages+=(ifupdown software-properties-common mergerfs) ;;
+debian-13) packages+=(ifupdown) ;;
+ubuntu-24.04) packages+=(software-properties-common systemd-resolved) ;;
 *) packages+=(software-properties-common) ;;
 esac
+# A registry's image has apt keep no cache, which each of Ansible's calls would then build again.
+rm -f /etc/apt/apt.conf.d/docker-*
+# An archive's index expires, as that of Debian 11's security updates has, and so does a kept copy.
+printf 'Acquire::%s;\n' 'Check-Valid-Until "false"' 'Languages "none"' >/etc/apt/apt.conf.d/respray
 apt=(apt-get -q -o Acquire::https::CAInfo=/tmp/build/host-ca.pem -o Acquire::Retries=3)
 chmod 755 /tmp/build
 "${apt[@]}" update
 "${apt[@]}" install -y --no-install-recommends "${packages[@]}"
 apt-get clean
 
-# From here on `apt-get update` reads an empty local repository, so it succeeds offline.
-mkdir /etc/apt/online /var/lib/apt/offline
-find /etc/apt/sources.list /etc/apt/sources.list.d -type f -exec mv -t /etc/apt/online {} +
-touch /var/lib/apt/offline/Packages
-echo 'deb [trusted=yes] file:/var/lib/apt/offline ./' >/etc/apt/sources.list
-rm -rf /var/lib/apt/lists/*
-apt-get -q update
+# The gateway answers as the distribution's archive. The lists stay, under that archive's name, since
+# each node would otherwise spend seconds on fetching them.
+mkdir /etc/apt/online
+find /etc/apt/sources.list /etc/apt/sources.list.d -type f -exec cp -t /etc/apt/online {} +
+if [ "$ID" = debian ]; then
+    sed -i -E 's#^deb [^ ]+ [a-z]+(-security)? #deb http://deb.debian.org/debian\1 '"$VERSION_CODENAME"'\1 #' \
+        /etc/apt/sources.list
+    for list in /var/lib/apt/lists/*_dists_*; do
+        name=${list##*_dists_} archive=deb.debian.org_debian
+        [[ $name != *-security_* ]] || archive+=-security
+        mv -n "$list" "/var/lib/apt/lists/${archive}_dists_$name" || true
+    done
+fi
+apt-cache gencaches
 
 # These would act on the host's kernel or devices, or wake up in the middle of a trial.
 systemctl mask apparmor.service apt-daily-upgrade.timer apt-daily.timer console-getty.service \

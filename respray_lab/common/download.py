@@ -1,7 +1,8 @@
-"""How kubespray downloads a program, and the script that the lab gives it for a stand-in."""
+"""How kubespray downloads a program, and the scripts that the lab gives it in its place."""
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,11 @@ class Download(NamedTuple):
     programs: Sequence[str] = ()
     # The text of each other file in the archive, by its path.
     texts: Mapping[str, str] = {}
+
+
+def real_script(name: str, version: str, command: Sequence[str]) -> bytes:
+    words = ["/opt/respray/node/standins/real.sh", name, version, str(len(command)), *command]
+    return f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n'.encode()
 
 
 def standin_script(name: str, version: str, package: str = "tools") -> bytes:

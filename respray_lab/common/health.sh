@@ -1,7 +1,8 @@
 #!/bin/bash
-# Prints the calls that the simulation could not model. Fails if the gateway's servers have ended.
+# Prints each call that the simulation could not model, after its age in seconds. Fails if the
+# gateway's servers have ended.
 set -eu
 if [ -e /run/respray/gateway.pid ]; then
     kill -0 "$(</run/respray/gateway.pid)"
 fi
-cat /var/lib/respray/unmodelled
+awk -v now="$EPOCHREALTIME" '$1 ~ /^[0-9.]+$/ { $1 = sprintf("%.3f", now - $1) } 1' /var/lib/respray/unmodelled

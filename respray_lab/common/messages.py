@@ -21,6 +21,7 @@ class Request(NamedTuple):
     until: str | None
     tree: str
     collection: bool
+    os: Os
     stock: bool
     mitogen: bool
     speedups_off: list[str]
@@ -77,6 +78,50 @@ class Needs(TypedDict):
 class Wants(TypedDict):
     programs: list[tuple[str, str, str]]
     subnets: list[str]
+    feature_gates: list[str]
+    sources: Sources
+    limits: list[Limit]
+
+
+class Sources(TypedDict):
+    files: list[NamedFile]
+    charts: list[NamedChart]
+    docker: list[DockerRepository]
+    mirrors: list[Mirror]
+
+
+class NamedFile(TypedDict):
+    url: str
+    origin: str
+    is_the_commits: bool
+    checksum: str
+    enabled: bool
+
+
+class NamedChart(TypedDict):
+    repository: str
+    name: str
+    version: str
+    is_the_commits: bool
+
+
+class DockerRepository(TypedDict):
+    url: str
+    key_url: str
+    packages: list[tuple[str, str]]
+
+
+class Mirror(TypedDict):
+    url: str
+    lacks: list[str]
+
+
+class Limit(TypedDict):
+    variable: str
+    reason: str
+    way_out: str
+    task: str
+    is_certain: bool
 
 
 class Versions(TypedDict):
@@ -132,6 +177,9 @@ class GatewayConfig(TypedDict):
     depot: DepotIndex | None
     pods_subnet: str | None
     cluster_subnets: list[str]
+    feature_gates: list[str]
+    sources: list[Sources]
+    asks_upstream: bool
     programs: list[RealProgram]
     python_path: list[str]
 
@@ -152,14 +200,25 @@ class LabSettings(TypedDict):
     depot: DepotIndex | None
     pods_subnet: str | None
     cluster_subnets: list[str]
+    feature_gates: list[str]
+    sources: list[Sources]
+    asks_upstream: bool
     programs: list[RealProgram]
     python_path: list[str]
 
 
-class Credentials(TypedDict):
+class GatewayReady(TypedDict):
     ca: str
     private_key: str
     public_key: str
+    errands: list[str]
+
+
+class GatewayState(TypedDict):
+    refusals: list[Refusal]
+    real: list[str]
+    stand_ins: list[str]
+    placeholders: list[str]
 
 
 class Refusal(TypedDict):
@@ -187,6 +246,15 @@ class Down(TypedDict):
     pod: bool
     age: float
     lines: list[str]
+
+
+class NodeSnapshot(TypedDict):
+    files: dict[str, str]
+    untouched: dict[str, str]
+    services: dict[str, str]
+    pods: dict[str, str]
+    packages: dict[str, str]
+    objects: dict[str, str] | None
 
 
 class Inspection(TypedDict):
@@ -245,11 +313,6 @@ class MessageTaskCrashed(TypedDict):
     detail: str
 
 
-class MessageMissingPackage(TypedDict):
-    event: Literal["missing-package"]
-    detail: str
-
-
 class MessageUntil(TypedDict):
     event: Literal["until"]
 
@@ -296,7 +359,19 @@ class DepotContentsDeliveryOutOfReach(TypedDict):
     OutOfReach: str
 
 
-Source = Literal["upstream", "packages"]
+Os = Literal[
+    "debian-11",
+    "debian-12",
+    "debian-13",
+    "ubuntu-22.04",
+    "ubuntu-24.04",
+    "rocky-9",
+    "almalinux-9",
+]
+Source = Literal[
+    "upstream",
+    "packages",
+]
 SurveyAnswer = Union[
     SurveyAnswerRead,
     SurveyAnswerRefused,
@@ -310,11 +385,18 @@ Message = Union[
     MessageTaskPrompts,
     MessagePlayPrompts,
     MessageTaskCrashed,
-    MessageMissingPackage,
     MessageUntil,
     MessageRecap,
 ]
-Status = Literal["ok", "changed", "skipped", "failed", "ignored", "rescued", "unreachable"]
+Status = Literal[
+    "ok",
+    "changed",
+    "skipped",
+    "failed",
+    "ignored",
+    "rescued",
+    "unreachable",
+]
 Order = Union[
     OrderSimulated,
     OrderReal,

@@ -6,6 +6,7 @@ import gzip
 import io
 import re
 import tarfile
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Union
@@ -21,13 +22,15 @@ def tar(files: Files) -> bytes:
         for name in sorted({*folders, *files}):
             entry, content = tarfile.TarInfo(name), files.get(name, b"")
             entry.uname = entry.gname = "root"
-            entry.mtime, entry.mode = 1_600_000_000, 0o755
+            entry.mode = 0o755
             if name in folders:
                 entry.type = tarfile.DIRTYPE
             if isinstance(content, str):
                 entry.type, entry.linkname, content = tarfile.SYMTYPE, content, b""
             content = content.read_bytes() if isinstance(content, Path) else content
             entry.size = len(content)
+            # An older Ansible's `unarchive` tells a new release's file only by its time.
+            entry.mtime = 1_600_000_000 - zlib.crc32(content) % 100_000_000
             out.addfile(entry, io.BytesIO(content))
     return packed.getvalue()
 

@@ -32,6 +32,20 @@ def find(name: str, version: str) -> RealProgram:
     raise Unmodelled(f"{name} {version}, which no step's variables name")
 
 
+def docker_version(pin: str) -> str:
+    """From a package's version, such as `5:28.3.3-1~debian.12`. With none, apt takes the newest."""
+    found = re.search(NUMBER, pin)
+    return found[0] if found else "28.0.0"
+
+
+def any_release(name: str) -> list[str]:
+    """The command of a real program that a stand-in calls, at the last version asked for."""
+    for program in reversed(lab()["programs"]):
+        if program["name"] == name:
+            return program["command"]
+    raise Unmodelled(f"{name}, which no step's variables name")
+
+
 def of_image(image: str) -> tuple[str, str]:
     """An image's last name and its version, or its tag if that is none."""
     name, _, tag = re.sub("@.*", "", image).rpartition("/")[2].partition(":")

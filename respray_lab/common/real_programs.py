@@ -18,7 +18,7 @@ class Release(NamedTuple):
 class RealProgram(NamedTuple):
     # The entry of kubespray's `downloads` that gives its version. With none, `kube_version` does.
     entry: str | None
-    # Upstream's files to try, in order. With none, it comes from Docker's official image.
+    # Upstream's files to try, in order. With none, a pod's comes from Docker's official image.
     releases: Sequence[Release] = ()
     conda_package: str | None = None
     debian_package: str | None = None
@@ -85,6 +85,8 @@ REAL_PROGRAMS = {
         ],
         debian_package="containerd",
     ),
+    # Docker publishes no sums. Its version is that of a package, and so of no entry.
+    "dockerd": RealProgram(entry="", debian_package="docker.io"),
     "helm": RealProgram(
         entry="helm",
         releases=[

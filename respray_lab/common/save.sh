@@ -21,8 +21,9 @@ for list in /home/ansible/.ansible/tree-*; do
 done
 [ -e /var/lib/respray/born ] || touch -r /.dockerenv /var/lib/respray/born
 
+# apt's caches are large, and it builds one again when that no longer fits its lists.
 despite_changes find / -xdev \( -path /opt/respray -o -type s \) -prune -o -fprint0 /run/respray/all \
-    -cnewer /.dockerenv -fprint0 /run/respray/changed
+    -cnewer /.dockerenv ! -path '/var/cache/apt/*.bin' -fprint0 /run/respray/changed
 sort -z /run/respray/all | comm -z -13 - /usr/share/respray-files >/var/lib/respray/deleted
 date +%s >/var/lib/respray/saved-at
 

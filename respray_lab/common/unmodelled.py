@@ -1,5 +1,8 @@
 """What the simulation does not model. Any record of that makes the trial inconclusive."""
 
+import time
+
+# Each line begins with its time, which tells the task that it came in.
 UNMODELLED = "/var/lib/respray/unmodelled"
 
 
@@ -9,4 +12,4 @@ class Unmodelled(Exception):
 
 def record_unmodelled(what: str) -> None:
     with open(UNMODELLED, "a") as log:
-        print(" ".join(what.split())[:400], file=log)
+        print(time.time(), " ".join(what.split())[:400], file=log)

@@ -16,6 +16,8 @@ from respray_lab.controller.defaults import texts
 
 TABLE = re.compile(r"\w+_checksums")
 SINGLE = re.compile(r"\w+_(binary|archive|crds|install)_checksum")
+# Nor can the lab sign with Docker's key. With no id, Ansible takes the key that the URL gives.
+DOCKER_KEYS = {"docker_debian_repo_repokey": "", "docker_ubuntu_repo_repokey": ""}
 
 
 def blank(value: Any) -> Any:

@@ -19,9 +19,9 @@ from respray_lab.common.messages import Host, Needs, Request, Survey, SurveyAnsw
 from respray_lab.controller import (
     checksums,
     defaults,
-    program_versions,
     real_downloads,
     tuning,
+    wants,
     workspace,
 )
 
@@ -66,7 +66,7 @@ def has_vault(value: Any) -> bool:
         return any(map(has_vault, value.values()))
     if isinstance(value, list):
         return any(map(has_vault, value))
-    return type(value).__name__ == "AnsibleVaultEncryptedUnicode"
+    return type(value).__name__ in ("AnsibleVaultEncryptedUnicode", "EncryptedString")
 
 
 def describe(host: Any, variables: dict[str, Any], loader: Any) -> Host:
@@ -133,7 +133,8 @@ def tune(step: Request, home: Path, cli: Any, seen: dict[Any, Any]) -> Tuned:
     loader, inventory, manager = cli._play_prereqs()
     given = {name: manager.get_vars(host=host) for name, host in inventory.hosts.items()}
     planes = [own for own in seen.values() if "kube_control_plane" in own["group_names"]]
-    variables = defaults.Variables(workspace.tree_of(step), loader, [*planes, *seen.values()][0])
+    first = [*planes, *seen.values()][0]
+    variables = defaults.Variables(workspace.tree_of(step), loader, first, step.os)
     try:
         chosen = tuning.choose(variables, given, step.source, step.kube_versions)
         variables.raw.update(chosen)
@@ -187,8 +188,8 @@ def survey(step: Request, home: Path) -> Survey:
     hosts = [describe(host, variables, loader) for host, variables in seen.items()]
     tuned = tune(step, home, cli, seen)
     groups_named = list(inventory.groups)
-    views = [*seen.values(), *program_versions.as_regrouped(inventory, manager)]
-    wants = program_versions.of(step, loader, views, tuned.variables)
+    views = [*seen.values(), *wants.as_regrouped(inventory, manager)]
+    wanted = wants.of(step, loader, views, tuned.variables)
     for variables in seen.values():
         for changing in ("hostvars", "vars", "omit", "ansible_playbook_python"):
             variables.pop(changing, None)
@@ -197,15 +198,17 @@ def survey(step: Request, home: Path) -> Survey:
     # part of a checkpoint's key as they are.
     groups = workspace.scenario_vars(step.scenario)
     view += "".join(f"{group}:{yaml.serialize(node)}" for group, node in groups.items())
-    view += json.dumps(tuned.variables)
+    view += json.dumps([tuned.variables, wanted["sources"]["mirrors"]])
     overrides = dict(tuned.variables)
     if not (step.real and step.source == "upstream"):
         overrides.update(checksums.overrides(workspace.tree_of(step), list(seen.values())))
+    if wanted["sources"]["docker"]:
+        overrides.update(checksums.DOCKER_KEYS)
     return {
         "variables": tuned.variables,
         "needs": tuned.needs,
         "objection": tuned.objection,
-        "wants": wants,
+        "wants": wanted,
         "hosts": hosts,
         "everyone": everyone,
         "groups": groups_named,

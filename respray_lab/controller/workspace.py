@@ -13,7 +13,7 @@ from typing import Any
 
 import yaml
 
-from respray_lab.common.messages import AT_FILE, PASSWORD_FILE, Request
+from respray_lab.common.messages import AT_FILE, PASSWORD_FILE, Mirror, Request
 from respray_lab.controller.paths import HOME
 
 PLUGINS = Path(__file__).parent / "plugins"
@@ -26,13 +26,26 @@ def tree_of(step: Request) -> Path:
     return Path("/kubespray", step.tree)
 
 
-def scenario_vars(scenario: str) -> dict[str, yaml.MappingNode]:
-    """Each group's variables as YAML nodes, so that Ansible reads scalars as they were typed."""
+def entries_under(key: str, scenario: str) -> list[tuple[yaml.Node, yaml.Node]]:
     document = yaml.compose(scenario)
     assert document is not None, "the harness has checked the scenario"
-    sections = {key.value: value for key, value in document.value}
-    groups = sections["vars"].value if "vars" in sections else []
+    sections = {name.value: value for name, value in document.value}
+    return list(sections[key].value) if isinstance(sections.get(key), yaml.MappingNode) else []
+
+
+def scenario_vars(scenario: str) -> dict[str, yaml.MappingNode]:
+    """Each group's variables as YAML nodes, so that Ansible reads scalars as they were typed."""
+    groups = entries_under("vars", scenario)
     return {key.value: value for key, value in groups if isinstance(value, yaml.MappingNode)}
+
+
+def scenario_mirrors(scenario: str) -> list[Mirror]:
+    def lacks(mirror: yaml.Node) -> list[str]:
+        lists = mirror.value if isinstance(mirror, yaml.MappingNode) else []
+        return [name.value for _, names in lists for name in names.value]
+
+    mirrors = entries_under("mirrors", scenario)
+    return [Mirror(url=url.value, lacks=lacks(mirror)) for url, mirror in mirrors]
 
 
 def write_without(folder: Path, hosts: list[str]) -> Path:
@@ -113,6 +126,7 @@ def enter(step: Request, home: Path) -> list[str]:
     sources = lay_out(step, home)
     os.chdir(home if step.collection else tree_of(step))
     environment: dict[str, Any] = {
+        "PWD": os.getcwd(),
         "ANSIBLE_INVENTORY_PLUGINS": PLUGINS / "inventory",
         "ANSIBLE_CALLBACK_PLUGINS": PLUGINS / "callback",
     }

@@ -54,13 +54,13 @@ def numbers(version: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", version)[:3]))
 
 
-def conda_index() -> list[list[Any]]:
+def conda_index(packages: Sequence[str]) -> list[list[Any]]:
     folder = f"{os.environ.get('RESPRAY_CONDA_MIRROR', CONDA).rstrip('/')}/linux-"
     folder += "64" if ARCHITECTURE == "amd64" else platform.machine()
     with get(f"{folder}/repodata.json.zst") as packed:
         index = subprocess.check_output(["zstd", "-d"], input=packed.read())
     # The index is searched as text, since it would take gigabytes once parsed.
-    names = "|".join(FROM_CONDA)
+    names = "|".join(packages)
     pattern = rf'"((?:{names})-\d[^"]+)":\s*(\{{[^{{}}]*\}})'.encode()
     entries = ((file.decode(), json.loads(text)) for file, text in re.findall(pattern, index))
     return [
@@ -105,7 +105,7 @@ class Packages:
     def index(self, source: str) -> list[Package]:
         def read() -> Item:
             say(f"reading the list of packages of {source}")
-            rows = conda_index() if source == "conda-forge" else debian_index(source)
+            rows = conda_index(FROM_CONDA) if source == "conda-forge" else debian_index(source)
             return Item(self.store.add(json.dumps(rows).encode()))
 
         today = self.store.once((source, FROM_CONDA, FROM_DEBIAN, datetime.date.today()), read)

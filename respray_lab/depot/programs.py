@@ -60,6 +60,8 @@ class Programs:
 
     def from_upstream(self, name: str, version: str, tag: str) -> RealProgram:
         real = REAL_PROGRAMS[name]
+        if not real.releases and not real.in_static_pod:
+            raise Lacking(f"upstream has no {name} that can be checked")
         if not real.releases:
             command = self.with_libraries(name, [releases.image(self.store, name, tag)])
         else:

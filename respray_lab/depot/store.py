@@ -10,6 +10,7 @@ import json
 import shutil
 import sys
 import tempfile
+import time
 import urllib.error
 import urllib.request
 from collections.abc import Callable
@@ -17,7 +18,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from respray_lab.common.errands import ANSWERS
+
 MAX_BYTES = 2 << 30
+# Seconds, for a server that asks for fewer requests.
+LONGEST_WAIT = 60
 
 # What is made from packages is made again when the code that makes it has changed.
 SOURCES = [Path(__file__).parents[1] / folder for folder in ("common", "depot")]
@@ -28,6 +33,10 @@ CODE_VERSION = hashlib.sha256(
 
 class Lacking(Exception):
     """The source answers, and cannot give this."""
+
+
+class Missing(Lacking):
+    """The source says that it has no such thing."""
 
 
 class OutOfReach(Exception):
@@ -55,17 +64,23 @@ class NoDowngrade(urllib.request.HTTPRedirectHandler):
         return super().redirect_request(request, *rest)
 
 
-def get(url: str, headers: dict[str, str] | None = None) -> IO[bytes]:
+def get(url: str, headers: dict[str, str] | None = None, tries: int = 5) -> IO[bytes]:
     """A 401 is raised as it is, since it says where to get a token."""
     request = urllib.request.Request(url)
     for name, value in (headers or {}).items():
-        request.add_unredirected_header(name, value)
+        # A redirect may lead to another party's storage, which must not get the token.
+        add = request.add_unredirected_header if name == "Authorization" else request.add_header
+        add(name, value)
     try:
         response: IO[bytes] = urllib.request.build_opener(NoDowngrade).open(request, timeout=20)
     except urllib.error.HTTPError as error:
         if error.code == 401:
             raise
-        raise (Lacking if error.code == 404 else OutOfReach)(f"{url}: {error}") from None
+        if error.code == 429 and tries > 1:
+            asked = error.headers.get("Retry-After", "")
+            time.sleep(min(int(asked) if asked.isdigit() else 2 ** (5 - tries), LONGEST_WAIT))
+            return get(url, headers, tries - 1)
+        raise (Missing if error.code == 404 else OutOfReach)(f"{url}: {error}") from None
     except (OSError, http.client.HTTPException) as error:
         raise OutOfReach(f"{url}: {error}") from None
     return response
@@ -76,7 +91,7 @@ class Store:
         self.root = root
         # The size of each file that the item under way consists of.
         self.sizes: dict[str, int] = {}
-        for folder in ("blobs", "notes", "trees", "orders"):
+        for folder in ("blobs", "notes", "trees", "orders", ANSWERS):
             (root / folder).mkdir(exist_ok=True)
 
     def path(self, digest: str) -> Path:

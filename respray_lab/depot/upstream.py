@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import ipaddress
 import json
 import os
 import platform
 import re
+import socket
 import urllib.error
 from typing import IO, Any
 from urllib.parse import urlencode, urlsplit
 
-from respray_lab.depot.store import Item, Lacking, Store, get, say
+from respray_lab.depot.store import Item, Lacking, OutOfReach, Store, get, say
 
 ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine())
 # A scenario can set any URL, and the depot is outside the lab. These are kubespray's defaults.
@@ -46,6 +48,23 @@ def address(url: str) -> str:
     return url.replace("https://docker.io/", "https://registry-1.docker.io/", 1)
 
 
+def public_address(url: str) -> str:
+    """For a URL that a commit names, on whichever host. None may lead into a private network."""
+    parts, mirror = urlsplit(url), os.environ.get("RESPRAY_UPSTREAM_MIRROR")
+    if parts.scheme != "https" or parts.netloc != parts.hostname:
+        raise OutOfReach(f"respray fetches only by HTTPS, from its usual port, and not {url}")
+    if mirror:
+        return f"{mirror.rstrip('/')}/{parts.netloc}{parts.path}"
+    if parts.netloc not in HOSTS:
+        try:
+            found = socket.getaddrinfo(parts.netloc, 443)
+        except (OSError, UnicodeError) as error:
+            raise OutOfReach(f"{url}: {error}") from None
+        if not all(ipaddress.ip_address(entry[4][0]).is_global for entry in found):
+            raise OutOfReach(f"{parts.netloc} has a private address, which respray leaves alone")
+    return url
+
+
 class Repository:
     """One repository of a registry, read as an anonymous client."""
 
@@ -55,18 +74,19 @@ class Repository:
         self.url = address(f"https://{host}/v2/{path}")
         self.headers = {"Accept": MANIFESTS}
 
-    def get(self, path: str) -> IO[bytes]:
+    def get(self, path: str, has_new_token: bool = False) -> IO[bytes]:
+        """A token may expire between two layers, and is then asked for again."""
         try:
             return get(f"{self.url}/{path}", self.headers)
         except urllib.error.HTTPError as error:
             asked = dict(re.findall(r'(\w+)="([^"]*)"', error.headers.get("WWW-Authenticate", "")))
         realm = asked.pop("realm", "")
-        if "Authorization" in self.headers or not realm.startswith(self.url.split(":")[0] + ":"):
+        if has_new_token or not realm.startswith(self.url.split(":")[0] + ":"):
             raise Lacking(f"{self.name} is not public")
         with get(f"{realm}?{urlencode(asked)}") as answer:
             grant = json.load(answer)
         self.headers["Authorization"] = f"Bearer {grant.get('token') or grant['access_token']}"
-        return self.get(path)
+        return self.get(path, has_new_token=True)
 
     def keep(self, kind: str, reference: str) -> str:
         checksum = reference if ":" in reference else ""

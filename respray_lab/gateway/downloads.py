@@ -1,4 +1,4 @@
-"""What the gateway serves at kubespray's download URLs. The URL gives the tool and its version."""
+"""The downloads that start a real program or a stand-in. The URL gives the tool and its version."""
 
 from __future__ import annotations
 
@@ -8,26 +8,20 @@ import shlex
 from urllib.parse import unquote, urlsplit
 
 from respray_lab.common import programs
-from respray_lab.common.download import Download, standin_script
+from respray_lab.common.download import Download, real_script, standin_script
 from respray_lab.common.packing import archive
 from respray_lab.common.real_programs import REAL_PROGRAMS
 from respray_lab.common.unmodelled import UNMODELLED, Unmodelled
-from respray_lab.gateway import calico
 from respray_lab.node.standins import tools
 
 CNI_PLUGINS = """bandwidth bridge dhcp firewall host-device host-local ipvlan loopback macvlan
 portmap ptp sbr static tuning vlan vrf"""
 # kubespray installs these and they have no stand-in, so any call to one is not modelled.
 ONLY_INSTALLED = {
-    "skopeo": Download("/{version}/skopeo-linux-{arch}"),
     "crun": Download("/crun-{version}-linux-{arch}"),
     "cni-plugins": Download(
         r"/cni-plugins-linux-{arch}-{version}\.tgz", [f"./{name}" for name in CNI_PLUGINS.split()]
     ),
-}
-DOCUMENTS = {
-    r"/calico/archive/{version}\.tar\.gz": calico.source_archive,
-    r"/{version}/manifests/crds\.yaml": calico.manifest,
 }
 REAL = {name: real.download for name, real in REAL_PROGRAMS.items() if real.download}
 
@@ -40,9 +34,10 @@ def script(name: str, version: str) -> bytes:
     except Unmodelled as missing:
         # The download is no trouble in itself. Only a call of the program has no answer.
         start = shlex.quote(f"{missing}, in `{name}")
-        return f"#!/bin/sh\necho {start} \"$*\"'`' >>{UNMODELLED}\nexit 1\n".encode()
-    words = ["/opt/respray/node/standins/real.sh", name, version, str(len(command)), *command]
-    return f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n'.encode()
+        return (
+            f'#!/bin/sh\necho "$(date +%s.%N)" {start} "$*"\'`\' >>{UNMODELLED}\nexit 1\n'.encode()
+        )
+    return real_script(name, version, command)
 
 
 def build(name: str, download: Download, parts: dict[str, str]) -> bytes:
@@ -67,7 +62,4 @@ def answer(url: str) -> bytes | None:
     for name, download in {**ONLY_INSTALLED, **REAL, **standins}.items():
         if parts := parts_of(url, download.url):
             return build(name, download, parts)
-    for pattern, write in DOCUMENTS.items():
-        if parts := parts_of(url, pattern):
-            return write(parts["version"])
     return None

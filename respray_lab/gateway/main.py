@@ -12,10 +12,12 @@ import threading
 from pathlib import Path
 
 from respray_lab.common import pod_network
-from respray_lab.common.messages import Credentials, GatewayConfig
+from respray_lab.common.messages import GatewayConfig, GatewayReady
 from respray_lab.common.network import GATEWAY, GATEWAY_IPV6
 from respray_lab.gateway import names, refusals, web
 from respray_lab.gateway.authority import STATE, Authority
+from respray_lab.gateway.courier import Courier
+from respray_lab.gateway.supplies import Supplies
 
 
 def route(topology: GatewayConfig) -> None:
@@ -60,19 +62,23 @@ def main() -> None:
     key = STATE / "id_ed25519"
     if not key.exists():
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
-    web_servers = web.listen(topology, authority)
+    courier = Courier()
+    supplies = Supplies(topology, courier)
+    web_servers = web.listen(topology, authority, supplies)
     ports = {server.server_address[1] for server in web_servers}
     servers = [
+        courier.serve,
         names.Resolver(topology, GATEWAY).serve,
         refusals.Watch(topology, GATEWAY, ports).serve,
         *(server.serve_forever for server in web_servers),
     ]
-    credentials: Credentials = {
+    ready: GatewayReady = {
         "ca": authority.pem,
         "private_key": key.read_text(),
         "public_key": key.with_suffix(".pub").read_text(),
+        "errands": [json.dumps(errand) for errand in supplies.first_errands()],
     }
-    print(json.dumps(credentials), flush=True)
+    print(json.dumps(ready), flush=True)
     if os.fork():
         os._exit(0)
     os.setsid()

@@ -1,7 +1,4 @@
-"""Notes each connection that the gateway refuses. A task that fails by one is no verdict.
-
-Run as a program, it prints them.
-"""
+"""Notes each connection that the gateway refuses. A task that fails by one is no verdict."""
 
 from __future__ import annotations
 
@@ -58,10 +55,9 @@ class Watch:
                     print(json.dumps([time.time(), str(target), port, workload]), file=log)
 
 
-if __name__ == "__main__":
+def latest() -> list[Refusal]:
     lines = LOG.read_text().split("\n")[-2000:-1] if LOG.exists() else []
-    refusals = [
+    return [
         Refusal(address=address, port=port, workload=workload, age=time.time() - at)
         for at, address, port, workload in map(json.loads, lines)
     ]
-    print(json.dumps(refusals))

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import ipaddress
-import json
 import os
-import re
 import select
 import shutil
 import socket
@@ -18,8 +16,10 @@ from urllib.parse import urlsplit
 
 from respray_lab.common.messages import GatewayConfig
 from respray_lab.common.unmodelled import Unmodelled, record_unmodelled
-from respray_lab.gateway import supplies
 from respray_lab.gateway.authority import STATE, Authority
+from respray_lab.gateway.replies import NOT_FOUND, Request
+from respray_lab.gateway.supplies import Supplies
+from respray_lab.gateway.workloads import Workload
 
 TLS_HANDSHAKE = b"\x16"
 
@@ -42,6 +42,7 @@ class Server(socketserver.ThreadingTCPServer):
     request_queue_size = 256
     authority: Authority
     topology: GatewayConfig
+    supplies: Supplies
 
     def server_bind(self) -> None:
         # A reply must come from the address that was asked, which may be a service's.
@@ -56,28 +57,10 @@ class Server(socketserver.ThreadingTCPServer):
             return
         with contextlib.suppress(OSError):
             secured = self.authority.context(str(asked)).wrap_socket(request, server_side=True)
-            EmptyApi(secured, client_address, self)
+            Workload(secured, client_address, self)
 
     def is_node(self, host: str) -> bool:
         return any(host in node["names"] + node["addresses"] for node in self.topology["nodes"])
-
-
-class EmptyApi(BaseHTTPRequestHandler):
-    """Tells the API server that a group which a pod should serve has no kinds."""
-
-    def do_GET(self) -> None:
-        group = re.fullmatch(r"/apis/([^/]+/[^/]+)", urlsplit(self.path).path)
-        if not group:
-            self.send_error(503 if self.path.startswith("/apis/") else 404)
-            return
-        kinds = {"kind": "APIResourceList", "apiVersion": "v1", "groupVersion": group[1]}
-        self.send_response(200)
-        self.send_header("Content-Type", "application/json")
-        self.end_headers()
-        self.wfile.write(json.dumps({**kinds, "resources": []}).encode())
-
-    def log_message(self, format: str, *args: Any) -> None:
-        pass
 
 
 class Web(BaseHTTPRequestHandler):
@@ -139,21 +122,20 @@ class Web(BaseHTTPRequestHandler):
                 target.hostname or "", target.port or 80, line.encode() + bytes(self.headers)
             )
             return
-        index = self.server.topology["depot"]
         try:
-            body = supplies.Depot(**index).answer(url) if index else supplies.simulated(url)
-        except Unmodelled as unknown:
-            record_unmodelled(str(unknown))
-            body = None
-        if body is None:
-            self.send_error(404)
-            return
-        with open(STATE / "downloads.log", "a") as log:
-            print(self.client_address[0].removeprefix("::ffff:"), self.route, url, file=log)
-        with body.content as content:
-            self.send_response(200)
+            reply = self.server.supplies.answer(Request(url, self.headers))
+        except Exception as error:
+            # The gateway's own crash says nothing about kubespray either.
+            crash = f"download of {url} ({error!r})"
+            record_unmodelled(str(error) if isinstance(error, Unmodelled) else crash)
+            reply = NOT_FOUND
+        if reply.status == 200:
+            with open(STATE / "downloads.log", "a") as log:
+                print(self.client_address[0].removeprefix("::ffff:"), self.route, url, file=log)
+        with reply.open() as content:
+            self.send_response(reply.status)
             own = {"Content-Length": str(content.seek(0, os.SEEK_END)), "X-Lab-Route": self.route}
-            for name, value in {**own, **body.headers}.items():
+            for name, value in {**own, **reply.headers}.items():
                 self.send_header(name, value)
             self.end_headers()
             content.seek(0)
@@ -179,8 +161,8 @@ class Balancer(socketserver.BaseRequestHandler):
                     return
 
 
-def listen(topology: GatewayConfig, authority: Authority) -> list[Server]:
-    Server.authority, Server.topology = authority, topology
+def listen(topology: GatewayConfig, authority: Authority, supplies: Supplies) -> list[Server]:
+    Server.authority, Server.topology, Server.supplies = authority, topology, supplies
     handlers: dict[int, Any] = dict.fromkeys([80, 443, *topology["proxy_ports"]], Web)
     handlers.update(dict.fromkeys(topology["balancer_ports"], Balancer))
     return [Server(("", port), handler) for port, handler in handlers.items()]

@@ -21,7 +21,7 @@ JOINED = (Path("/var/lib/kubelet/kubeadm-flags.env"), Path("/etc/kubernetes/kube
 # A unit that has restarted by itself counts as down until it has run for so many seconds.
 # The second is enough for one that is being watched.
 RECOVERY, STEADY = 30, 6
-OF_CLUSTER = re.compile(r"pod-|etcd|(kubelet|containerd|crio)\.service")
+OF_CLUSTER = re.compile(r"pod-|etcd|(kubelet|containerd|crio|docker|cri-dockerd)\.service")
 PROPERTIES = "Id,SubState,NRestarts,ExecMainStartTimestampMonotonic"
 UNIT_FAILED = "d9b373ed55a64feb8242e02dbe79a49c"
 # How Go's libraries, nginx and haproxy begin or mark the complaint that a program ends on.

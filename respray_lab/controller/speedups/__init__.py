@@ -17,6 +17,8 @@ def install(version: str, off: list[str]) -> tuple[list[str], list[str]]:
     used, unchecked = [], []
     for name in (name for name in NAMES if name not in off):
         module = importlib.import_module(f"{__name__}.{name}")
+        if minor >= getattr(module, "NEEDLESS_FROM", minor + 1):
+            continue
         if minor in module.CHECKED:
             module.install()
             used.append(name)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-CHECKED = (12, 14, 15, 16, 17, 18)
+CHECKED = (12, 14, 15, 16, 17, 18, 19, 20)
 
 
 def locate_files_once() -> None:

@@ -13,7 +13,9 @@ from typing import Any
 from respray_lab.controller.speedups import purity, templates
 from respray_lab.controller.speedups.ansible_lock import this_thread
 
-CHECKED = templates.CHECKED
+CHECKED = (12, 14, 15, 16, 17, 18)
+# From this version on, Ansible itself renders only the parts of a variable that are used.
+NEEDLESS_FROM = 19
 ABSENT, KEYS, OPEN, CLOSE = object(), object(), object(), object()
 # A template has about one result for each host, or for each item of a loop.
 REMEMBERED = 12

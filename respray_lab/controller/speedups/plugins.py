@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 CHECKED = (12, 14, 15, 16, 17, 18)
+# From this version on, Ansible keeps them itself.
+NEEDLESS_FROM = 19
 
 
 def list_vars_plugins_once() -> None:

@@ -27,7 +27,7 @@ from typing import Any
 from respray_lab.controller.speedups.ansible_lock import lock_released
 from respray_lab.node.session import agent
 
-CHECKED = (12, 14, 15, 16, 17, 18)
+CHECKED = (12, 14, 15, 16, 17, 18, 19, 20)
 PYTHON = "/usr/bin/python3"
 TIMEOUT = 15
 # Python or the loader reads these as it starts, which for the agent is long ago.
@@ -206,7 +206,7 @@ def module_request(command: str, payload: bytes | None) -> tuple[str, dict[str, 
         return None
     words = shlex.split(command)
     request: dict[str, Any] = {"payload": payload} if payload else {"file": words.pop()}
-    if payload and not agent.WRAPPER.search(payload, 0, 200):
+    if payload and not agent.WRAPPER.search(payload, 0, 400):
         return None
     if not words or not re.fullmatch(r"/usr/bin/python3[.\d]*", words[-1]):
         return None
@@ -222,8 +222,7 @@ def module_request(command: str, payload: bytes | None) -> tuple[str, dict[str, 
 def may_change(request: dict[str, Any]) -> bool:
     """A shell command that comes to a session is Ansible's own, on its temporary files."""
     if "payload" in request:
-        module = agent.MODULE.search(request["payload"])
-        return not (module and READ_ONLY.fullmatch(module[1].decode()))
+        return not READ_ONLY.fullmatch(agent.module_of(request["payload"]))
     return "file" in request and not request["file"].endswith("/AnsiballZ_stat.py")
 
 

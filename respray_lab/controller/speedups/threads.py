@@ -21,7 +21,7 @@ from typing import Any
 from respray_lab.controller.speedups import own_plugins, purity, templates
 from respray_lab.controller.speedups.ansible_lock import ansible_lock, lock_released, this_thread
 
-CHECKED = (12, 14, 15, 16, 17, 18)
+CHECKED = (12, 14, 15, 16, 17, 18, 19, 20)
 # How long the strategy sleeps when it has a task to queue and no free worker.
 SLEEP_FOR_FREE_WORKER = 0.0001
 
@@ -105,6 +105,8 @@ class Worker:
     def terminate(self) -> None:
         pass
 
+    close = terminate
+
     def run(self) -> None:
         with ansible_lock:
             this_thread.worker, this_thread.shared = True, self.variables
@@ -162,6 +164,36 @@ class Worker:
         self.strategy._tqm.send_callback(method, self.strategy.normalize_task_result(result))
 
 
+class NewerWorker(Worker):
+    """As ansible-core's own is from 2.19."""
+
+    def execute(self) -> Any:
+        from ansible._internal._task import TaskContext
+        from ansible.executor.task_executor import TaskExecutor
+
+        loader, manager = self.strategy._loader, self.strategy._variable_manager
+        given = (self.host, self.task, self.variables, self.context, loader, self.plugins, self)
+        with TaskContext(self.task):
+            return TaskExecutor(*given, manager).run()
+
+    def as_received(self, result: Any) -> Any:
+        # A fork's result is pickled too, so it shares no object with a variable.
+        sent = pickle.loads(pickle.dumps(result.as_wire_task_result()))
+        return self.strategy._convert_wire_task_result_to_raw(sent)
+
+    def deliver(self, outcome: Any) -> None:
+        from ansible.executor.task_result import _RawTaskResult
+
+        result = self.as_received(
+            _RawTaskResult(self.host, self.task, outcome, self.task.dump_attrs())
+        )
+        with self.strategy._results_lock:
+            self.strategy._results.append(result)
+
+    def send_callback(self, method: str, result: Any) -> None:
+        self.strategy._tqm.send_callback(method, self.as_received(result))
+
+
 def strategy_sleep(seconds: float) -> None:
     if not running:
         time.sleep(seconds)
@@ -197,12 +229,14 @@ def install() -> None:
         current.strategy = self
         return queue_task(self, *args, **options)
 
-    def worker(queue: Any, variables: Any, host: Any, task: Any, context: Any, *rest: Any) -> Any:
+    def worker(*args: Any, **named: Any) -> Any:
+        names = ("task_vars", "host", "task", "play_context", "shared_loader_obj")
+        given = [named[name] for name in names] if named else [*args[1:5], args[7]]
         # Time-outs and prompts need signals, and other strategies take results as they come.
-        linear = type(current.strategy).__module__.endswith(".linear")
+        task, linear = given[2], type(current.strategy).__module__.endswith(".linear")
         if task.timeout or task.action.endswith("pause") or not linear or own_plugins.exist():
-            return fork(queue, variables, host, task, context, *rest)
-        return Worker(current.strategy, variables, host, task, context, rest[2])
+            return fork(*args, **named)
+        return (NewerWorker if named else Worker)(current.strategy, *given)
 
     def waiting_execute(self: Any, *args: Any, **options: Any) -> Any:
         with lock_released():

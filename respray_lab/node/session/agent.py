@@ -27,7 +27,11 @@ from typing import Any
 
 READY = b"respray agent ready\n"
 WRAPPER = re.compile(rb"_ANSIBALLZ_WRAPPER = True")
-MODULE = re.compile(rb"runpy\.run_module\(mod_name='([\w.]+)'")
+MODULE = re.compile(rb"(?:runpy\.run_module\(mod_name|\nmodule_fqn)='([\w.]+)'")
+# From ansible-core 2.19, the wrapper ends in a call that has each of its arguments on a line.
+NEWER = b"\nzip_data="
+OLDER_NAMES = {b"zip_data": b"ZIPDATA", b"params": b"ANSIBALLZ_PARAMS"}
+LOADER = "ansible.module_utils._internal._ansiballz._loader"
 # What the C library reads for a process that starts. Python's own reads are watched as they happen.
 READ_BY_LIBC = ("/etc/localtime", "/etc/ld.so.cache", "/etc/ld.so.preload", "/etc/nsswitch.conf")
 BASIC = "ansible.module_utils.basic"
@@ -104,22 +108,33 @@ def receive(channel: int) -> bytes:
 
 def span(payload: bytes, name: bytes) -> slice:
     """Where the wrapper's one-line value for `name` stands."""
-    start = payload.index(b"\n    " + name + b" = ") + len(name) + 8
-    return slice(start, payload.index(b"\n", start))
+    newer = NEWER in payload
+    lead = b"\n" + name + b"=" if newer else b"\n    " + OLDER_NAMES[name] + b" = "
+    start = payload.rindex(lead) + len(lead)
+    return slice(start, payload.index(b"\n", start) - newer)
+
+
+def value(payload: bytes, name: bytes) -> Any:
+    return ast.literal_eval(payload[span(payload, name)].decode())
+
+
+def module_of(payload: bytes) -> str:
+    found = MODULE.search(payload)
+    return found[1].decode() if found else ""
 
 
 def sources(payload: bytes, known: Callable[[str], bool]) -> dict[str, bytes]:
     """The module and its module_utils, less those that are known."""
-    packed = payload[span(payload, b"ZIPDATA")].strip(b"'\"")
+    packed = payload[span(payload, b"zip_data")].strip(b"'\"")
     code = zipfile.ZipFile(io.BytesIO(base64.b64decode(packed)))
     return {path: code.read(path) for path in code.namelist() if not known(path)}
 
 
 def strip_code(payload: bytes) -> tuple[str, bytes]:
     """The module's name, and the payload without its code."""
-    code = span(payload, b"ZIPDATA")
+    code = span(payload, b"zip_data")
     rest = payload[: code.start] + b"''" + payload[code.stop :]
-    return MODULE.findall(rest)[0].decode(), rest
+    return module_of(rest), rest
 
 
 def in_child(work: Callable[[], None]) -> tuple[int, bytes, bytes, bytes]:
@@ -162,7 +177,23 @@ def end_as_python_does() -> None:
     gc.collect()
 
 
-def execute_module(name: str, parameters: str, environment: dict[str, str], library: str) -> None:
+def start_module(name: str, wrapper: bytes, library: str) -> None:
+    parameters = value(wrapper, b"params").encode()
+    if NEWER in wrapper:
+        importlib.import_module(LOADER).run_module(
+            json_params=parameters,
+            profile=value(wrapper, b"profile"),
+            module_fqn=name,
+            modlib_path=library,
+            extensions={},
+        )
+    else:
+        vars(importlib.import_module(BASIC))["_ANSIBLE_ARGS"] = parameters
+        runpy.run_module(name, {"_module_fqn": name, "_modlib_path": library}, "__main__", True)
+        print('{"msg": "New-style module did not handle its own exit", "failed": true}')
+
+
+def execute_module(name: str, wrapper: bytes, environment: dict[str, str], library: str) -> None:
     """What Ansible's wrapper does once it has unpacked the module."""
     gc.freeze()
     os.environ.update(environment)
@@ -170,9 +201,7 @@ def execute_module(name: str, parameters: str, environment: dict[str, str], libr
     sys.argv = [""]
     try:
         try:
-            vars(importlib.import_module(BASIC))["_ANSIBLE_ARGS"] = parameters.encode()
-            runpy.run_module(name, {"_module_fqn": name, "_modlib_path": library}, "__main__", True)
-            print('{"msg": "New-style module did not handle its own exit", "failed": true}')
+            start_module(name, wrapper, library)
         except Exception as error:
             # The file module reports its failures through a hook of its own.
             sys.excepthook(type(error), error, error.__traceback__)
@@ -194,6 +223,13 @@ def execute_module(name: str, parameters: str, environment: dict[str, str], libr
     os._exit(status)
 
 
+def asks_for_more(wrapper: bytes) -> bool:
+    """A limit on open files, a debugger or coverage, which only Ansible's own wrapper sets up."""
+    if NEWER in wrapper:
+        return bool(value(wrapper, b"rlimit_nofile") or value(wrapper, b"extensions"))
+    return b"setrlimit" in wrapper
+
+
 def run_module(request: dict[str, Any], files_read: FilesRead) -> tuple[int, bytes, bytes] | None:
     if not files_read.are_unchanged():
         return None
@@ -203,7 +239,7 @@ def run_module(request: dict[str, Any], files_read: FilesRead) -> tuple[int, byt
             payload = file.read()
         files = sources(payload, lambda path: os.path.exists(f"{library}/{path}"))
     name, rest = strip_code(payload)
-    if b"setrlimit" in rest:
+    if asks_for_more(rest):
         return None
     for path, content in files.items():
         os.makedirs(os.path.dirname(f"{library}/{path}"), exist_ok=True)
@@ -211,11 +247,10 @@ def run_module(request: dict[str, Any], files_read: FilesRead) -> tuple[int, byt
             new.write(content)
     if files:
         importlib.invalidate_caches()
-    parameters = ast.literal_eval(rest[span(rest, b"ANSIBALLZ_PARAMS")].decode())
     for module in to_preload:
         files_read.load(module)
     status, out, err, imported = in_child(
-        lambda: execute_module(name, parameters, request["environment"], library)
+        lambda: execute_module(name, rest, request["environment"], library)
     )
     to_preload[:] = sorted(imported.decode().split())
     return status, out, err

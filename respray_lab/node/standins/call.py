@@ -50,6 +50,13 @@ class Call:
 Handler = Callable[[Call], None]
 
 
+def unbundle(arg: str, known: dict[str, tuple[str, bool]]) -> list[str]:
+    """`-af` is `-a -f`."""
+    if len(arg) > 2 and arg[2].isalpha() and arg[:2] in known and not known[arg[:2]][1]:
+        return [arg[:2], *unbundle(f"-{arg[2:]}", known)]
+    return [arg]
+
+
 def parse(args: list[str], spec: str) -> tuple[list[str], dict[str, list[str]]] | None:
     """Reads flags as Go's pflag does. In `spec`, `-o|--output=` takes a value and `--all` none."""
     known = {
@@ -59,7 +66,7 @@ def parse(args: list[str], spec: str) -> tuple[list[str], dict[str, list[str]]] 
     }
     words: list[str] = []
     flags: dict[str, list[str]] = {}
-    rest = iter(args)
+    rest = iter(part for arg in args for part in unbundle(arg, known))
     for arg in rest:
         if not arg.startswith("-") or arg == "-":
             words.append(arg)

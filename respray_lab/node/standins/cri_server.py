@@ -16,7 +16,7 @@ from respray_lab.common.unmodelled import record_unmodelled
 from respray_lab.node.standins import network_agents, wire
 from respray_lab.node.standins.call import Refusal
 from respray_lab.node.standins.cri import Message, decode, encode
-from respray_lab.node.standins.runtime import Runtime, full_name
+from respray_lab.node.standins.runtime import full_name
 
 UNKNOWN, UNIMPLEMENTED, UNAVAILABLE = 2, 12, 14
 # The real kubelet only judges its configuration. With any other answer it would start to act.
@@ -33,16 +33,17 @@ def describe_image(name: str) -> bytes:
 
 @dataclass
 class Daemon:
-    runtime: Runtime
+    # It is a runtime's own, or asks the daemon that has the runtime.
+    answer: wire.Answer
     # Why the real containerd would run without its CRI plugin, if it would.
     without_cri: str = ""
 
     def ask(self, verb: str, **fields: Any) -> Any:
-        return self.runtime.answer({"verb": verb, **fields})
+        return self.answer({"verb": verb, **fields})
 
     def call(self, method: str, request: Message) -> bytes:
         """Field numbers are those of the CRI's api.proto. Each pod has one container."""
-        kind, version = self.runtime.name, self.runtime.version
+        kind, _, version = self.ask("version").partition("://")
         if method == "Version":
             return encode("0.1.0", kind, version, "v1")
         if method == "RuntimeConfig":
@@ -129,7 +130,7 @@ class Daemon:
         peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
         caller = Path(f"/proc/{struct.unpack('3i', peer)[0]}/comm").read_text().strip()
         if first.startswith(b"{"):
-            wire.reply(connection, self.runtime.answer)
+            wire.reply(connection, self.answer)
         elif first == b"PRI":
             sys.path += [path for path in programs.lab()["python_path"] if path not in sys.path]
             self.speak_grpc(connection, caller)
@@ -139,10 +140,6 @@ class Daemon:
 
     def serve(self, address: str) -> None:
         self.ask("revive")
-        Path(address).parent.mkdir(parents=True, exist_ok=True)
-        Path(address).unlink(missing_ok=True)
-        listener = socket.socket(socket.AF_UNIX)
-        listener.bind(address)
-        listener.listen(64)
+        listener = wire.listen_at(Path(address))
         wire.notify_ready()
         wire.accept(listener, self.handle)

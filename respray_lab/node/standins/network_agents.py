@@ -8,8 +8,10 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from respray_lab.node.standins.api import Api, Declined, Object, make, place
+from respray_lab.node.standins import calico_store
+from respray_lab.node.standins.api import Api, Object, make, place
 from respray_lab.node.standins.call import note_run
+from respray_lab.node.standins.documents import dig
 
 NETWORKS = Path("/etc/cni/net.d")
 
@@ -23,6 +25,23 @@ def configure(file: str, plugin: str) -> None:
     write(NETWORKS / file, json.dumps({"cniVersion": "0.3.1", "plugins": [{"type": plugin}]}))
 
 
+def environment(api: Api, pod: Object) -> dict[str, str]:
+    """That of the first container, with each path in a host's volume as the node has it."""
+    container, found = pod["spec"]["containers"][0], {}
+    volumes = {one["name"]: dig(one, "hostPath.path") for one in pod["spec"].get("volumes", [])}
+    for entry in container.get("env", []):
+        value = entry.get("value", "")
+        if source := dig(entry, "valueFrom.configMapKeyRef"):
+            where = place("v1", "ConfigMap", source["name"], pod["metadata"]["namespace"])
+            value = dig(api.find(where), "data", {}).get(source["key"], "")
+        for mount in container.get("volumeMounts", []):
+            if volumes.get(mount["name"]) and value.startswith(f"{mount['mountPath']}/"):
+                value = volumes[mount["name"]] + value.removeprefix(mount["mountPath"])
+                break
+        found[entry["name"]] = value
+    return found
+
+
 def calico(api: Api, pod: Object, tag: str) -> None:
     """It acts as the pod's service account, so with the rights that kubespray has given that."""
     metadata = pod["metadata"]
@@ -32,14 +51,15 @@ def calico(api: Api, pod: Object, tag: str) -> None:
     bound = {"apiVersion": "v1", "kind": "Pod", "name": metadata["name"], "uid": metadata["uid"]}
     request = {"spec": {"boundObjectRef": bound, "expirationSeconds": 86400}}
     user = {"token": api.ask("POST", f"{account}/token", request)["status"]["token"]}
-    own = Api(api.server, api.ca, user)
-    known = ("crd.projectcalico.org/v1", "ClusterInformation", "default")
-    try:
-        own.put(make(*known, spec={"calicoVersion": tag}))
-    except Declined as declined:
-        # With the etcd datastore the cluster has no such kind.
-        if declined.status != 404:
-            raise
+    settings = environment(api, pod)
+    known = make(calico_store.PUBLIC, "ClusterInformation", "default", spec={"calicoVersion": tag})
+    if settings.get("DATASTORE_TYPE") == "kubernetes":
+        calico_store.InKubernetes(Api(api.server, api.ca, user)).put(known)
+    else:
+        store, own = calico_store.InEtcd(settings), calico_store.node(pod["spec"]["nodeName"])
+        store.put(known)
+        if own["metadata"]["name"] not in [one["metadata"]["name"] for one in store.list("Node")]:
+            store.put(own)
     ca = base64.b64encode(api.ca.encode()).decode()
     cluster = {"server": api.server, "certificate-authority-data": ca}
     kubeconfig = {
@@ -61,6 +81,7 @@ AGENTS: dict[str, Callable[[Api, Object, str], None]] = {
     "calico/node": calico,
     "/flannel": flannel,
     "cilium/cilium": lambda *_: configure("05-cilium.conflist", "cilium-cni"),
+    "/kube-ovn": lambda *_: configure("01-kube-ovn.conflist", "kube-ovn"),
     "/multus-cni": lambda *_: configure("00-multus.conf", "multus"),
 }
 

@@ -1,4 +1,4 @@
-"""Prints the flag that keeps kubeadm from judging the machine on which the lab runs."""
+"""Prints the flag that keeps kubeadm from judging what it cannot. $1 is the version asked for."""
 
 from __future__ import annotations
 
@@ -8,11 +8,14 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+from respray_lab.common import programs
 from respray_lab.node.standins import documents
-from respray_lab.node.standins.call import Refusal
+from respray_lab.node.standins.call import Refusal, note_run
 
 # A node has the kernel, the processors and the memory of that machine.
 OF_THE_MACHINE = "SystemVerification,NumCPU,Mem"
+# A kubeadm knows only the releases of CoreDNS that came before it.
+OF_LATER_RELEASES = "CoreDNSUnsupportedPlugins,CoreDNSMigration"
 
 
 def ignored_in(value: Any) -> Iterator[str]:
@@ -22,7 +25,7 @@ def ignored_in(value: Any) -> Iterator[str]:
         yield from ignored_in(inner)
 
 
-def flag(args: list[str]) -> str:
+def flag(args: list[str], is_older: bool = False) -> str:
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     for name in ("--config", "--kubeconfig", "--v", "-v"):
         parser.add_argument(name, nargs="?")
@@ -37,8 +40,18 @@ def flag(args: list[str]) -> str:
         for document in documents.read(given.config) if given.config else []:
             ignored += ignored_in(document)
     # kubeadm refuses any other name beside `all`.
-    return "" if "all" in map(str.lower, ignored) else f"--ignore-preflight-errors={OF_THE_MACHINE}"
+    if "all" in map(str.lower, ignored):
+        return ""
+    if is_older and words[0] == "upgrade":
+        note_run("kubeadm's checks of CoreDNS (too new to be judged)")
+        return f"--ignore-preflight-errors={OF_THE_MACHINE},{OF_LATER_RELEASES}"
+    return f"--ignore-preflight-errors={OF_THE_MACHINE}"
+
+
+def main(asked: str, *args: str) -> None:
+    runs = programs.find("kubeadm", asked)["version"]
+    print(flag(list(args), is_older=int(runs.split(".")[1]) < int(asked.split(".")[1])))
 
 
 if __name__ == "__main__":
-    print(flag(sys.argv[1:]))
+    main(*sys.argv[1:])

@@ -45,7 +45,7 @@ case "$name $*" in
     exit
     ;;
 kubeadm\ *init* | kubeadm\ *join* | kubeadm\ *upgrade*)
-    flag=$(/usr/bin/python3 -s /opt/respray/run.py node/standins/preflight.py "$@")
+    flag=$(/usr/bin/python3 -s /opt/respray/run.py node/standins/preflight.py "$asked" "$@")
     set -- "$@" ${flag:+"$flag"}
     ;;
 esac

@@ -12,11 +12,12 @@ import threading
 from pathlib import Path
 from typing import Any
 
+from respray_lab.common import mirrors, programs
 from respray_lab.common.unmodelled import Unmodelled
 from respray_lab.node.standins import wire
 from respray_lab.node.standins.call import Refusal
 
-SOCKETS = ("/run/containerd/containerd.sock", "/run/crio/crio.sock")
+SOCKETS = ("/run/containerd/containerd.sock", "/run/crio/crio.sock", "/run/docker.sock")
 # containerd's namespace for the kubelet's images.
 KUBERNETES = "k8s.io"
 STATE = "standin.json"
@@ -89,12 +90,16 @@ class Runtime:
 
     def change(self, request: dict[str, Any]) -> str | None:
         verb, pods = request["verb"], self.state["pods"]
-        if verb == "pull":
+        if verb in ("pull", "load"):
+            name = full_name(request["image"])
+            if verb == "pull" and mirrors.is_lacking(name, programs.lab()["sources"]):
+                raise Refusal(f'failed to resolve reference "{name}": {name}: not found')
             images = self.state["images"].setdefault(request.get("namespace", KUBERNETES), [])
-            images[:] = sorted({*images, full_name(request["image"])})
+            images[:] = sorted({*images, name})
         elif verb == "run":
             for image in request["pod"]["images"]:
-                self.change({"verb": "pull", "image": image})
+                if full_name(image) not in self.state["images"].get(KUBERNETES, []):
+                    self.change({"verb": "pull", "image": image})
             identity = os.urandom(32).hex()
             pods[identity] = {**request["pod"], "running": True}
             self.start(identity)
@@ -116,8 +121,13 @@ class Runtime:
         if request["verb"] == "version":
             return f"{self.name}://{self.version}"
         with self.lock:
-            if request["verb"] == "pods":
-                return {key: {**pod, "spec": None} for key, pod in self.state["pods"].items()}
+            if request["verb"] in ("pods", "containers"):
+                # What `docker run` has started is no pod, and the kubelet must leave it alone.
+                return {
+                    key: {**pod, "spec": None}
+                    for key, pod in self.state["pods"].items()
+                    if request["verb"] == "containers" or not pod.get("plain")
+                }
             if request["verb"] == "images":
                 return self.state["images"].get(request.get("namespace", KUBERNETES), [])
             before = json.dumps(self.state)

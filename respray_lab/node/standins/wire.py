@@ -8,6 +8,7 @@ import os
 import socket
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from respray_lab.node.standins.call import Refusal
@@ -43,6 +44,15 @@ def listen(host: str, port: int) -> socket.socket:
     return socket.create_server(
         (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
     )
+
+
+def listen_at(path: Path) -> socket.socket:
+    """A unit that has a socket gets it from systemd, with whoever has connected meanwhile."""
+    if os.environ.get("LISTEN_PID") == str(os.getpid()):
+        return socket.socket(fileno=3)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)
+    return socket.create_server(str(path), family=socket.AF_UNIX, backlog=64)
 
 
 def in_background(work: Callable[..., None], *args: Any) -> None:

@@ -2,8 +2,7 @@
 
 import hashlib
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 
@@ -13,7 +12,7 @@ from respray_lab.depot import programs, upstream
 from respray_lab.depot.__main__ import fill
 from respray_lab.depot.packages import Package, Packages
 from respray_lab.depot.store import Lacking, OutOfReach, Store
-from respray_lab.gateway import supplies
+from respray_lab.gateway import stock
 
 KUBELET = "https://dl.k8s.io/release/v1.33.4/bin/linux/amd64/kubelet"
 REPOSITORY = "/docker.io/v2/library/nginx"
@@ -43,34 +42,30 @@ class Upstream(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def server(monkeypatch):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Upstream) as server:
-        server.files = {
-            KUBELET.replace("https:/", ""): b"kubelet",
-            "/token?scope=pull": b'{"token": "ticket"}',
-        }
-        server.asked, server.missing = [], 0
-        monkeypatch.setenv("RESPRAY_UPSTREAM_MIRROR", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield server
-        server.shutdown()
+def server(serve_upstream):
+    server = serve_upstream(Upstream)
+    server.files = {
+        KUBELET.replace("https:/", ""): b"kubelet",
+        "/token?scope=pull": b'{"token": "ticket"}',
+    }
+    server.missing = 0
+    return server
 
 
 @pytest.fixture
 def store(tmp_path, monkeypatch):
-    monkeypatch.setattr(supplies, "BLOBS", tmp_path / "blobs")
+    monkeypatch.setattr(stock, "BLOBS", tmp_path / "blobs")
     return Store(tmp_path)
 
 
 def order(store, files=None, images=(), version="1.33.4"):
     needs = {"kube_version": version, "known_versions": ["1.33.4", "1.32.3"]}
     needs |= {"files": files or {}, "images": images}
-    return supplies.Depot(**fill(store, {"source": "upstream", "needs": [needs]})["index"])
+    return stock.Stock(**fill(store, {"source": "upstream", "needs": [needs]})["index"])
 
 
 def served(depot, url):
-    with depot.answer(url).content as content:
+    with depot.answer(url).open() as content:
         return content.read()
 
 
@@ -103,7 +98,7 @@ def test_a_file_is_fetched_once_and_served_at_its_own_url(server, store, checksu
 def test_a_file_that_misses_its_checksum_is_not_kept(server, store):
     with pytest.raises(Lacking, match="kubelet has the checksum"):
         order(store, {KUBELET: digest(b"another")})
-    assert list(supplies.BLOBS.iterdir()) == []
+    assert list(stock.BLOBS.iterdir()) == []
 
 
 def test_a_download_that_is_cut_short_is_not_kept(server, store):
@@ -114,7 +109,7 @@ def test_a_download_that_is_cut_short_is_not_kept(server, store):
 
 def test_a_truncated_file_is_fetched_again(server, store):
     order(store, {KUBELET: ""})
-    next(supplies.BLOBS.iterdir()).write_bytes(b"ku")
+    next(stock.BLOBS.iterdir()).write_bytes(b"ku")
     assert served(order(store, {KUBELET: ""}), KUBELET) == b"kubelet"
 
 

@@ -11,6 +11,7 @@ import pytest
 
 from respray_lab.common import programs
 from respray_lab.common.download import standin_script
+from respray_lab.common.packing import archive
 from respray_lab.gateway import downloads
 from respray_lab.node.standins import tools
 
@@ -36,6 +37,14 @@ def test_an_archive_has_its_programs_and_its_other_files() -> None:
     files = unpacked("https://mirror/cri-o.amd64.v1.33.2.tar.gz")
     assert files["cri-o/bin/crio-status"] == standin_script("crio-status", "1.33.2")
     assert b"ExecStart=/usr/local/bin/crio\n" in files["cri-o/contrib/crio.service"]
+
+
+def test_another_release_s_file_has_another_time() -> None:
+    def time_of(content: bytes) -> float:
+        with tarfile.open(fileobj=io.BytesIO(archive({"tool": content}))) as packed:
+            return packed.getmember("tool").mtime
+
+    assert time_of(b"1.7") == time_of(b"1.7") != time_of(b"2.0")
 
 
 def test_a_real_programs_script_starts_the_depots_file(monkeypatch: pytest.MonkeyPatch) -> None:

@@ -25,6 +25,15 @@ def test_the_machines_checks_are_left_out_only_where_kubeadm_takes_that(tmp_path
     assert bool(preflight.flag(line.split())) == added
 
 
+def test_only_an_older_kubeadm_s_upgrade_leaves_coredns_unjudged_and_says_so(monkeypatch):
+    noted = []
+    monkeypatch.setattr(preflight, "note_run", noted.append)
+    assert "CoreDNS" not in preflight.flag(["upgrade", "apply"]) + preflight.flag(["init"], True)
+    assert not noted
+    assert "CoreDNSMigration" in preflight.flag(["upgrade", "apply"], is_older=True)
+    assert len(noted) == 1
+
+
 def test_only_what_an_older_etcd_spells_otherwise_is_respelled():
     usage = "--name --experimental-initial-corrupt-check --experimental-notify-interval"
     args = "--name=a --notify-interval=5s --feature-gates=InitialCorruptCheck=true,No=true --nope"

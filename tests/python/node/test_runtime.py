@@ -39,6 +39,12 @@ def test_the_default_spec_is_a_part_of_the_real_one(programs, daemons):
     assert ours["process"] == {key: real["process"][key] for key in ours["process"]}
 
 
+@pytest.fixture(autouse=True)
+def lab_settings(monkeypatch):
+    settings = {"python_path": [], "sources": []}
+    monkeypatch.setattr("respray_lab.common.programs.lab", lambda: settings)
+
+
 @pytest.fixture(scope="module")
 def daemons(programs):
     """Starts both, with all of their state in the tests' folder. Gives the real ctr's flag."""
@@ -51,7 +57,7 @@ def daemons(programs):
         f'[grpc]\naddress = "{folder}/real.sock"\n'
     )
     programs.serve_real("containerd", {"config": folder / "config.toml"})
-    daemon = Daemon(Runtime("containerd", "1.7.24", folder / "standin"))
+    daemon = Daemon(Runtime("containerd", "1.7.24", folder / "standin").answer)
     threading.Thread(target=daemon.serve, args=[str(folder / "standin.sock")], daemon=True).start()
     programs.wait("ctr", [f"--address={folder}/real.sock", "images", "ls"])
     return f"--address={folder}/real.sock"
@@ -105,8 +111,7 @@ def test_images_are_pulled_and_listed_alike(programs, daemons, image):
         assert "pull" in line or ours[1] == real[1], line
 
 
-def test_the_real_kubeadm_and_crictl_reach_the_runtime_by_grpc(programs, daemons, monkeypatch):
-    monkeypatch.setattr("respray_lab.common.programs.lab", lambda: {"python_path": []})
+def test_the_real_kubeadm_and_crictl_reach_the_runtime_by_grpc(programs, daemons):
     address = f"unix://{programs.folder}/standin.sock"
     pull = ["config", "images", "pull", "--kubernetes-version=v1.34.3", f"--cri-socket={address}"]
     status, _, said = programs.real("kubeadm", pull)

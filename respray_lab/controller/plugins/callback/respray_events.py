@@ -25,11 +25,10 @@ description: One line for each play, task and result.
 
 # A process that a signal ended has the signal's negative as its status, or 128 more from a shell.
 KILLED = {rc for sent in (signal.SIGKILL, signal.SIGTERM) for rc in (-sent, 128 + sent)}
-NO_PACKAGE = re.compile(r"No package matching '[^']+' is available")
 
 
 def texts(result: dict[str, Any]) -> Iterator[str]:
-    for key in ("msg", "reason", "stderr", "module_stderr", "censored"):
+    for key in ("msg", "reason", "response", "stderr", "module_stderr", "censored"):
         if result.get(key):
             yield str(result[key])
     items = result.get("results")
@@ -104,9 +103,6 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
             events.emit({"event": "task-prompts", "task": name})
         if events.speedups_on and message.startswith("Unexpected failure during module execution"):
             events.emit({"event": "task-crashed", "task": name, "detail": message})
-        missing = NO_PACKAGE.search(message)
-        if missing:
-            events.emit({"event": "missing-package", "detail": missing[0]})
         if not ran and was_killed(data):
             events.end_as_killed(f"the session or the module of {name!r} on {host} was killed")
         if self.until:

@@ -3,8 +3,9 @@ import sys
 from pathlib import Path
 
 from respray_lab.node.standins.call import Call, Refusal, Tool
+from respray_lab.node.standins.image_store import show
 from respray_lab.node.standins.runtime import full_name
-from respray_lab.node.standins.tools.nerdctl import completion, show
+from respray_lab.node.standins.tools.nerdctl import completion
 
 tool = Tool("-n|--namespace=")
 tool.command("completion bash")(completion)
@@ -24,7 +25,7 @@ def ctr(call: Call, *words: str) -> str:
 
 @tool.command("images", "--format=")
 def images(call: Call) -> None:
-    show(call, ctr(call, "list", "--quiet").split())
+    show(call.value("--format"), ctr(call, "list", "--quiet").split())
 
 
 @tool.command("pull ...", "-q|--quiet")

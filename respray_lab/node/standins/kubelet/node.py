@@ -35,7 +35,7 @@ class Node:
         self.addresses = [str(one) for one in given if not one.is_unspecified] or [
             default_address()
         ]
-        self.uid, self.ready, self.renewed = "", False, 0.0
+        self.uid, self.ready, self.runtime, self.renewed = "", False, "", 0.0
 
     def labels(self) -> dict[str, str]:
         own = {"os": "linux", "arch": ARCHITECTURE}
@@ -86,14 +86,16 @@ class Node:
         if not self.uid:
             self.register(api)
         due = time.monotonic() > self.renewed + LEASE_SECONDS / 4
-        if not due and self.ready == network_agents.network_is_ready():
+        current = (network_agents.network_is_ready(), runtime.ask("version"))
+        if not due and (self.ready, self.runtime) == current:
             return
-        self.ready = network_agents.network_is_ready()
+        self.ready, self.runtime = current
         node = api.find(self.path)
         if node:
             # The controller manager marks a node that it has not heard from as Unknown.
             said = {one["type"]: one["status"] for one in node["status"].get("conditions", [])}
-            if said.get("Ready") != str(self.ready):
+            version = node["status"]["nodeInfo"]["containerRuntimeVersion"]
+            if (said.get("Ready"), version) != (str(self.ready), self.runtime):
                 api.ask("PATCH", f"{self.path}/status", {"status": self.status()})
             spec = {"holderIdentity": self.name, "leaseDurationSeconds": LEASE_SECONDS}
             spec["renewTime"] = now("%Y-%m-%dT%H:%M:%S.%fZ")

@@ -1,5 +1,3 @@
-"""With the Kubernetes datastore, where calico's resources are custom resources."""
-
 from __future__ import annotations
 
 import ipaddress
@@ -9,50 +7,52 @@ import os
 from respray_lab.common.download import Download
 from respray_lab.common.unmodelled import Unmodelled
 from respray_lab.node.standins import documents
-from respray_lab.node.standins.api import Api, Object, make, place, plural
+from respray_lab.node.standins.api import Api, Object, plural
+from respray_lab.node.standins.calico_store import PUBLIC, InEtcd, InKubernetes
 from respray_lab.node.standins.call import Call, Refusal, Tool
 from respray_lab.node.standins.custom_resources import CALICO_KINDS
 from respray_lab.node.standins.documents import dig
 
 tool = Tool("--allow-version-mismatch", Download("/{version}/calicoctl-linux-{arch}"))
-SHORT_NAMES = {"felixconfig": "FelixConfiguration", "bgpconfig": "BGPConfiguration"}
-PUBLIC, STORED = "projectcalico.org/v3", "crd.projectcalico.org/v1"
+KINDS = {
+    "felixconfig": "FelixConfiguration",
+    "bgpconfig": "BGPConfiguration",
+    **{
+        name: kind
+        for kind in f"Node {CALICO_KINDS}".split()
+        for name in (kind.lower(), plural(kind))
+    },
+}
 
 
-def connect() -> Api:
-    if os.environ.get("DATASTORE_TYPE") != "kubernetes":
-        raise Unmodelled("calico's etcd datastore")
-    return Api.of()
+def connect() -> InKubernetes | InEtcd:
+    if os.environ.get("DATASTORE_TYPE") == "kubernetes":
+        return InKubernetes(Api.of())
+    return InEtcd(os.environ)
+
+
+def find(word: str, *names: str) -> list[Object]:
+    kind = KINDS.get(word.lower())
+    if not kind:
+        raise Unmodelled(f"calico's {word}")
+    found = [one for one in connect().list(kind) if not names or one["metadata"]["name"] in names]
+    if names and not found:
+        raise Refusal(f"resource does not exist: {kind}({names[0]})")
+    return found
 
 
 @tool.command("version")
 def version(call: Call) -> None:
     print(f"Client Version:    v{call.version}")
-    cluster = connect().ask("GET", place(STORED, "ClusterInformation", "default"))
-    print(
-        f"Cluster Version:   {cluster['spec']['calicoVersion']}\nCluster Type:      kubespray,kdd"
-    )
-
-
-def convert(found: Object, version: str) -> Object:
-    metadata = {key: found["metadata"].get(key) for key in ("labels", "annotations")}
-    name, spec = found["metadata"]["name"], found.get("spec")
-    return make(version, found["kind"], name, metadata=metadata, spec=spec)
+    cluster = find("ClusterInformation", "default")[0]
+    print(f"Cluster Version:   {cluster['spec']['calicoVersion']}\nCluster Type:      kubespray")
 
 
 @tool.command("get ...", "-o|--output=")
 def get(call: Call) -> None:
-    api, (word, *names) = connect(), call.words
-    kind = SHORT_NAMES.get(word.lower(), word)
-    kind = next((one for one in CALICO_KINDS.split() if kind.lower() == plural(one)), kind)
-    if kind.lower() not in CALICO_KINDS.lower().split():
-        raise Unmodelled(f"calico's {word}")
-    answer = api.find(place(STORED, kind, *names[:1]))
-    if names and not answer:
-        raise Refusal(f"resource does not exist: {kind}({names[0]})")
-    found = [convert(one, PUBLIC) for one in (answer or {}).get("items", [answer]) if one]
+    found = find(*call.words)
     if call.value("--output") == "json":
-        print(json.dumps(found[0] if names else {"items": found}, indent=2))
+        print(json.dumps(found[0] if call.words[1:] else {"items": found}, indent=2))
     elif call.has("--output"):
         raise Unmodelled("this format")
     else:
@@ -61,8 +61,7 @@ def get(call: Call) -> None:
             print(f"{one['metadata']['name']}   {dig(one, 'spec.cidr', '')}")
 
 
-@tool.command("apply", "-f|--filename=")
-def apply(call: Call) -> None:
+def read(call: Call) -> list[Object]:
     objects = documents.read(call.value("--filename"))
     for found in objects:
         if found.get("apiVersion") != PUBLIC:
@@ -70,8 +69,6 @@ def apply(call: Call) -> None:
                 "Failed to execute command: Unknown resource type "
                 f"({found.get('kind')}) and/or version"
             )
-        if found["kind"] == "Node":
-            raise Unmodelled("calico's nodes")
         if found["kind"] == "IPPool":
             try:
                 ipaddress.ip_network(dig(found, "spec.cidr", ""))
@@ -80,7 +77,38 @@ def apply(call: Call) -> None:
                     "Failed to execute command: error with field IPpool.CIDR = "
                     f"{json.dumps(dig(found, 'spec.cidr'))}"
                 ) from None
-    api = connect()
+    return objects
+
+
+def store(verb: str, objects: list[Object]) -> None:
+    datastore = connect()
     for found in objects:
-        api.put(convert(found, STORED))
-    print(f"Successfully applied {len(objects)} '{objects[0]['kind']}' resource(s)")
+        datastore.put(found)
+    print(f"Successfully {verb} {len(objects)} '{objects[0]['kind']}' resource(s)")
+
+
+@tool.command("apply", "-f|--filename=")
+def apply(call: Call) -> None:
+    store("applied", read(call))
+
+
+@tool.command("replace", "-f|--filename=")
+def replace(call: Call) -> None:
+    objects = read(call)
+    for found in objects:
+        find(found["kind"], found["metadata"]["name"])
+    store("replaced", objects)
+
+
+@tool.command("patch ...", "-p|--patch=")
+def patch(call: Call) -> None:
+    change = documents.parse(call.value("--patch"), "the patch")[0]
+    store("patched", [documents.merge(one, change) for one in find(*call.words)])
+
+
+@tool.command("label ...", "--overwrite")
+def label(call: Call) -> None:
+    found, (key, _, value) = find(*call.words[:2])[0], call.words[2].partition("=")
+    if key in dig(found, "metadata.labels", {}) and not call.has("--overwrite"):
+        raise Refusal(f"failed to update label of {call.words[1]}, key {key} is already present")
+    store("labelled", [documents.merge(found, {"metadata": {"labels": {key: value}}})])

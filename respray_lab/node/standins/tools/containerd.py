@@ -61,4 +61,4 @@ def daemon(call: Call) -> None:
         lost = []
     print(*lost, sep="\n", flush=True)
     state = runtime.Runtime("containerd", call.version, Path("/var/lib/containerd"))
-    Daemon(state, without_cri="".join(lost[:1])).serve(runtime.SOCKETS[0])
+    Daemon(state.answer, without_cri="".join(lost[:1])).serve(runtime.SOCKETS[0])

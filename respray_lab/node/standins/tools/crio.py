@@ -40,7 +40,7 @@ def daemon(call: Call) -> None:
     documents.check_toml(Path("/etc/crio/crio.conf"), "unable to decode configuration")
     from respray_lab.node.standins.cri_server import Daemon
 
-    Daemon(runtime.Runtime("cri-o", call.version, STORAGE)).serve(runtime.SOCKETS[1])
+    Daemon(runtime.Runtime("cri-o", call.version, STORAGE).answer).serve(runtime.SOCKETS[1])
 
 
 @tool.command("status info")

@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import os
 import socket
 import threading
 import time
+from pathlib import Path
 
+from respray_lab.common import programs
 from respray_lab.common.download import Download
 from respray_lab.common.unmodelled import record_unmodelled
 from respray_lab.node.standins import runtime, wire
 from respray_lab.node.standins.api import Api
-from respray_lab.node.standins.call import Call, Refusal, Tool
+from respray_lab.node.standins.call import Call, Refusal, Tool, note_run
 from respray_lab.node.standins.judge import Judge
 from respray_lab.node.standins.kubelet import credentials
 from respray_lab.node.standins.kubelet.node import Node
 from respray_lab.node.standins.kubelet.pods import Pods
 from respray_lab.node.standins.kubelet.settings import Settings
 from respray_lab.node.standins.kubelet.static import SETTLED, StaticPods
+from respray_lab.node.standins.tools import cri_dockerd
 
 tool = Tool(download=Download("/{version}/bin/linux/{arch}/kubelet"))
 TICK = 0.2
@@ -87,8 +91,32 @@ class Kubelet:
 
 def endpoint_flags(call: Call) -> list[str]:
     remote = ["--container-runtime=remote"] if call.minor < 24 else []
-    address = next(filter(os.path.exists, runtime.SOCKETS), runtime.SOCKETS[0])
+    sockets = (cri_dockerd.SOCKET, *runtime.SOCKETS)
+    address = next(filter(os.path.exists, sockets), runtime.SOCKETS[0])
     return [*remote, f"--container-runtime-endpoint=unix://{address}"]
+
+
+def readable_config(call: Call) -> list[str]:
+    """An older kubelet cannot judge a gate that came after it, so it gets a copy without that one.
+
+    Only a gate of the commit's own is left out. One that an inventory sets is judged as it is.
+    """
+    program, gates = programs.find("kubelet", call.version), programs.lab()["feature_gates"]
+    if not gates or int(program["version"].split(".")[1]) >= call.minor:
+        return []
+    try:
+        config = Settings(call.words).config
+        given = [gate for gate in gates if gate in config["featureGates"]]
+    except (Refusal, LookupError, TypeError):
+        return []
+    code = Path(program["command"][-1]).read_bytes() if given else b""
+    unknown = {gate for gate in given if gate.encode() not in code}
+    for gate in unknown:
+        note_run(f"the feature gate {gate} (too new to be judged)")
+        del config["featureGates"][gate]
+    copy = Path("/run/respray/kubelet.json")
+    copy.write_text(json.dumps(config))
+    return [f"--config={copy}"] if unknown else []
 
 
 @tool.any_call
@@ -98,7 +126,7 @@ def daemon(call: Call) -> None:
         return
     SETTLED.unlink(missing_ok=True)
     # Only a kubelet that rotates its certificate goes on to start before the server has answered.
-    args = [*call.words, "--rotate-certificates"]
+    args = [*call.words, *readable_config(call), "--rotate-certificates"]
     plain = [*endpoint_flags(call), "--root-dir=/run/respray/kubelet"]
     # Without a serving key, the real kubelet would spend a second on making one.
     plain += ["--tls-cert-file=/dev/null", "--tls-private-key-file=/dev/null"]
