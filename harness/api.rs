@@ -71,7 +71,8 @@ pub fn run_with(
             revision,
             options: Options { stock: settings.stock, fresh: settings.fresh, ..Options::default() },
         };
-        let conditions = Conditions { kube_versions: settings.kube_versions.clone(), source: None };
+        let conditions =
+            Conditions { kube_versions: settings.kube_versions.clone(), ..Conditions::default() };
         runner.watch(&trial, &conditions, Arc::new(on_event)).await
     };
     // The caller's thread may belong to another runtime, where tokio refuses to block.

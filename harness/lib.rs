@@ -32,12 +32,16 @@
 pub mod ansible;
 mod api;
 mod archive;
+mod changes;
 mod error;
 mod http;
+mod hunt;
 mod interrupt;
 mod messages;
+mod playbooks;
 mod privacy;
 mod released;
+mod review;
 pub mod scenario;
 mod shrink;
 pub mod suite;

@@ -1,4 +1,5 @@
 #[allow(deprecated)]
 fn main() -> std::process::ExitCode {
-    respray::cli::main()
+    // SAFETY: No other thread runs yet.
+    unsafe { respray::cli::main_alone() }
 }

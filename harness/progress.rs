@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+/// A stage that begins with this stays in sight.
+pub(crate) const WARNING: &str = "warning: ";
+
 #[derive(Debug, Clone, Copy)]
 pub enum Activity<'a> {
     /// A new part of the work, such as a step or an image.

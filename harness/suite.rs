@@ -55,6 +55,7 @@ pub fn main(folder: impl AsRef<Path>) -> ExitCode {
 
 /// Runs tests that need something which `available` looks for, two at a time unless told otherwise.
 pub fn run(tests: Vec<Test>, available: impl FnOnce() -> Result<()>) -> ExitCode {
+    let _engine = crate::lab::endpoint::adopt_if_alone();
     let mut arguments = Arguments::from_args();
     arguments.test_threads.get_or_insert(2);
     // nextest takes any test that exits with 0 as passed, so it must learn of ignored ones from the list.

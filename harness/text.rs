@@ -92,6 +92,11 @@ pub(crate) fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a pattern in the source is valid")
 }
 
+/// Such as `1 host` or `2 hosts`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
 /// `95.2` as `1m35s`.
 pub(crate) fn duration(seconds: f64) -> String {
     match seconds.round() as u64 {

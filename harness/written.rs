@@ -45,13 +45,15 @@ static UNREPEATABLE: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"(\.\d+\.)?\d{4}-\d\d-\d\d[T@_ -]\d\d[:-]\d\d[:-]\d\d([.,]\d+)?", "<time>"),
         (r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "<id>"),
         (r"\b[a-z0-9]{6}\.[a-z0-9]{16}\b", "<token>"),
+        (r"(bootstrap-token-|jws-kubeconfig-)[a-z0-9]{6}\b", "$1<id>"),
+        (r"\beyJ[\w-]+\.\.[\w-]+", "<signature>"),
         (r"\$(y|6)\$[\w./$]{40,}", "<hash>"),
         (r"[A-Za-z0-9+/]{43,}={1,2}|[A-Za-z0-9+/]{64,}|[0-9A-Fa-f]{32,}", "<key>"),
     ];
     patterns.map(|(pattern, word)| (text::regex(pattern), word)).into()
 });
 
-fn fold(text: &str) -> String {
+pub(crate) fn fold(text: &str) -> String {
     UNREPEATABLE.iter().fold(text.to_owned(), |text, (pattern, word)| {
         pattern.replace_all(&text, *word).into_owned()
     })

@@ -12,7 +12,7 @@ const KNOWLEDGE: [(&str, &str); 6] = [
         r"std::(fs|io|env|process|net::(Tcp|Udp))|tokio|ureq|SystemTime|Instant|print(ln)?!|text::read",
     ),
     ("git", r#"crate::kubespray|new\("git"\)"#),
-    ("Docker", r#"crate::lab|bollard|testcontainers|"docker""#),
+    ("Docker", r#"crate::lab|bollard|testcontainers|\("docker"\)"#),
     ("verdicts", r"crate::verdict"),
     ("trials", r"crate::trial"),
     ("how results are shown", r"crate::report|indicatif|console::|print(ln)?!|io::std(out|err)"),

@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::scenario::Tier;
+use crate::scenario::{Os, Scenario, Tier};
 use crate::trial::{Conditions, Options};
 
 /// Reproduce kubespray bugs as tests, in sealed container labs.
@@ -33,11 +33,23 @@ pub(super) enum Command {
     /// List the built-in scenarios
     List {
         /// As a table of scenario, report, ref and outcome
-        #[arg(long)]
+        #[arg(long, group = "kind")]
         markdown: bool,
+        /// List kubespray's own CI cases, for `respray new --case`
+        #[arg(long, group = "kind")]
+        cases: bool,
+        /// The commit whose cases to list [default: the default branch]
+        #[arg(long = "ref", value_name = "REF", requires = "cases")]
+        reference: Option<String>,
+        /// List the labs that --keep has left
+        #[arg(long, group = "kind")]
+        labs: bool,
     },
-    /// Enter the newest lab that --keep has left
+    /// Enter a lab that --keep has left
     Shell {
+        /// Its id or its scenario's name, from `respray list --labs` [default: the newest]
+        #[arg(long, value_name = "LAB")]
+        lab: Option<String>,
         /// A node, `controller` or `gateway`
         #[arg(default_value = "controller")]
         host: String,
@@ -56,6 +68,9 @@ pub(super) enum Command {
         /// Also images, toolchains, downloads, clones, checkpoints and evidence
         #[arg(long)]
         all: bool,
+        /// Remove only this kept lab, by its id or its scenario's name
+        #[arg(long, value_name = "LAB", conflicts_with = "all")]
+        lab: Option<String>,
     },
     /// Find the commit that broke a scenario, or that fixed it
     Bisect(Bisect),
@@ -63,10 +78,16 @@ pub(super) enum Command {
     Probe(Probe),
     /// Write the smallest scenario that still meets the same known error
     Shrink(Shrink),
-    /// Write a scenario from a bug report, or from an inventory and a command
+    /// Write a scenario from a bug report, an inventory and a command, or a CI case
     New(New),
     /// Reproduce a bug report, shrink it, find its commit, and write a reply
     Triage(Triage),
+    /// Run what a pull request changes, there and at its base, and say what breaks and what did not run
+    Review(Review),
+    /// Show what each step of a run changed on the nodes, or how two refs' clusters differ
+    Changes(Changes),
+    /// Search the inventories and commands that kubespray's docs allow for new bugs
+    Hunt(Hunt),
     /// Write a bug report from a run
     Report(Report),
     /// Run a trial with the speed-ups and with stock Ansible, and show any result that differs
@@ -97,6 +118,12 @@ pub(super) enum Command {
         /// Also time stock Ansible with Mitogen
         #[arg(long)]
         mitogen: bool,
+    },
+    /// Print which tasks the successful trials of these runs ran, for harness/review/coverage.json
+    #[command(hide = true)]
+    Coverage {
+        #[arg(required = true, value_name = "RUN")]
+        runs: Vec<PathBuf>,
     },
     /// Print the JSON Schema of a scenario, for editors
     Schema,
@@ -151,8 +178,12 @@ fn version(text: &str) -> Result<String, &'static str> {
 
 impl Versions {
     pub fn conditions(&self) -> Conditions {
-        Conditions { kube_versions: self.kube_versions.clone(), source: None }
+        Conditions { kube_versions: self.kube_versions.clone(), ..Conditions::default() }
     }
+}
+
+fn system(name: &str) -> Result<Os, serde_json::Error> {
+    serde_json::from_value(name.into())
 }
 
 fn tier() -> impl TypedValueParser<Value = Tier> {
@@ -168,6 +199,9 @@ pub(super) struct Manner {
     /// Use no earlier checkpoint
     #[arg(long)]
     pub fresh: bool,
+    /// Give the nodes this system, whatever the scenario says
+    #[arg(long, value_name = "SYSTEM", value_parser = system)]
+    pub os: Option<Os>,
     /// Run in this tier, whatever the scenario says
     #[arg(long, value_name = "TIER", value_parser = tier())]
     pub kubernetes: Option<Tier>,
@@ -176,6 +210,16 @@ pub(super) struct Manner {
 }
 
 impl Manner {
+    /// The system goes into the scenario's text, so that the evidence and a report have it.
+    pub fn apply(&self, mut scenario: Scenario) -> crate::Result<Scenario> {
+        if self.os.is_some() {
+            let mut definition = scenario.definition()?;
+            (definition.os, definition.os_fallback) = (self.os, None);
+            scenario = definition.check()?;
+        }
+        Ok(scenario.in_tier(self.kubernetes))
+    }
+
     pub fn options(&self) -> Options {
         Options { stock: self.stock, fresh: self.fresh, ..Options::default() }
     }
@@ -272,8 +316,11 @@ pub(super) struct Triage {
 #[derive(Args)]
 pub(super) struct New {
     /// A report's text, or its address on GitHub
-    #[arg(long, value_name = "FILE|URL", required_unless_present = "inventory", conflicts_with_all = ["inventory", "command", "log"])]
+    #[arg(long, value_name = "FILE|URL", required_unless_present_any = ["inventory", "case"], conflicts_with_all = ["inventory", "command", "log"])]
     pub issue: Option<String>,
+    /// One of kubespray's CI cases, from `respray list --cases`
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["issue", "inventory", "command", "log", "keep_names"])]
+    pub case: Option<String>,
     /// An inventory's file or folder
     #[arg(long, value_name = "PATH", requires = "command")]
     pub inventory: Option<PathBuf>,
@@ -283,7 +330,7 @@ pub(super) struct New {
     /// Its output
     #[arg(long, value_name = "FILE")]
     pub log: Option<PathBuf>,
-    /// The commit that failed [default: the report's]
+    /// The commit that failed, or that has the case [default: the report's, or the default branch]
     #[arg(long = "ref", value_name = "REF")]
     pub reference: Option<String>,
     /// Keep host names, domains and public addresses
@@ -307,6 +354,89 @@ pub(super) struct Report {
     /// Write an archive that `respray run` replays
     #[arg(long, value_name = "FILE")]
     pub bundle: Option<PathBuf>,
+}
+
+fn partition(text: &str) -> Result<(usize, usize), &'static str> {
+    let numbers =
+        text.split_once('/').and_then(|(part, of)| part.parse().ok().zip(of.parse().ok()));
+    numbers.filter(|(part, of)| (1..=*of).contains(part)).ok_or("write it as 2/8, counting from 1")
+}
+
+#[derive(Args)]
+pub(super) struct Hunt {
+    /// Anything git resolves, or pull/123
+    #[arg(long = "ref", value_name = "REF")]
+    pub reference: String,
+    /// Stop after this time, such as 30m
+    #[arg(long = "for", value_name = "TIME", value_parser = humantime::parse_duration)]
+    pub limit: Duration,
+    /// The same seed gives the same cases
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    pub seed: u64,
+    /// How many trials run at once
+    #[arg(long, short, default_value = "2", value_name = "N")]
+    pub jobs: NonZeroUsize,
+    /// Vary this scenario's cluster, and keep its inventory and its variables
+    #[arg(long, value_name = "SCENARIO")]
+    pub from: Option<String>,
+    /// Count the catalogue's known errors as findings too
+    #[arg(long)]
+    pub rediscover: bool,
+    /// Take only this part of the cases, for a CI matrix
+    #[arg(long, default_value = "1/1", value_name = "K/N", value_parser = partition)]
+    pub partition: (usize, usize),
+    #[command(flatten)]
+    pub versions: Versions,
+    /// Write into this folder. If it holds the same hunt, go on with that
+    #[arg(long, short, value_name = "FOLDER")]
+    pub output: PathBuf,
+}
+
+#[derive(Args)]
+pub(super) struct Changes {
+    /// A trial's evidence folder or its run's. Two are compared [default: the last run]
+    #[arg(value_name = "RUN", num_args = 0..=2)]
+    pub runs: Vec<PathBuf>,
+    /// Show each trial's steps, though the run has one scenario at two refs
+    #[arg(long)]
+    pub steps: bool,
+    /// Leave the diffs out
+    #[arg(long)]
+    pub names: bool,
+    /// Print one JSON list
+    #[arg(long, conflicts_with = "names")]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Review {
+    /// Run these, in place of those that respray would choose
+    #[arg(value_name = "SCENARIO")]
+    pub scenarios: Vec<String>,
+    /// Anything git resolves, or pull/123
+    #[arg(long = "ref", value_name = "REF", required_unless_present = "worktree")]
+    pub reference: Option<String>,
+    /// Review the checkout as it stands, uncommitted edits included
+    #[arg(long, conflicts_with = "reference")]
+    pub worktree: bool,
+    /// What to compare with [default: the merge base with master, or a merged commit's parent]
+    #[arg(long, value_name = "REF")]
+    pub base: Option<String>,
+    /// Stop after this time, and name what has not run
+    #[arg(long = "for", value_name = "TIME", default_value = "15m", value_parser = humantime::parse_duration)]
+    pub limit: Duration,
+    /// How many trials run at once
+    #[arg(long, short, default_value = "2", value_name = "N")]
+    pub jobs: NonZeroUsize,
+    /// Print the trials that it would begin with, and run none
+    #[arg(long, conflicts_with_all = ["json", "markdown"])]
+    pub plan: bool,
+    /// Print one JSON object for each trial, then one with the result
+    #[arg(long)]
+    pub json: bool,
+    /// Also write the result as Markdown, for a pull request
+    #[arg(long, value_name = "FILE")]
+    pub markdown: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

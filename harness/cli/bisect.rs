@@ -46,7 +46,7 @@ impl Watcher for Console<'_> {
 }
 
 pub(super) async fn bisect(context: &Context, args: args::Bisect) -> Result<u8> {
-    let scenario = Arc::new(Scenario::find(&args.scenario)?.in_tier(args.manner.kubernetes));
+    let scenario = Arc::new(args.manner.apply(Scenario::find(&args.scenario)?)?);
     let error = bisect::choose_error(&scenario, args.error.as_deref())?;
     let request = Request {
         scenario,
@@ -76,7 +76,7 @@ pub(super) async fn bisect(context: &Context, args: args::Bisect) -> Result<u8> 
 }
 
 pub(super) async fn probe(context: &Context, args: args::Probe) -> Result<u8> {
-    let scenario = Arc::new(Scenario::find(&args.scenario)?.in_tier(args.manner.kubernetes));
+    let scenario = Arc::new(args.manner.apply(Scenario::find(&args.scenario)?)?);
     let error = bisect::choose_error(&scenario, args.error.as_deref())?;
     let mut runner = context.runner(".").await?;
     runner.conditions = args.manner.versions.conditions();

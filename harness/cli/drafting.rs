@@ -5,7 +5,7 @@ use std::path::Path;
 use url::Url;
 
 use super::filing::{list, write_new};
-use super::{Context, UPSTREAM, args, exit};
+use super::{Context, UPSTREAM, args, cases, exit};
 use crate::cache::Cache;
 use crate::error::{Error, Result};
 use crate::intake::{self, Report, github};
@@ -35,7 +35,7 @@ pub(super) async fn tree_for(context: &Context, report: &Report) -> Result<Optio
     let reference = report.broken_ref()?;
     let read = async {
         let repository = context.repository(UPSTREAM, &Cache::from_env()?).await?;
-        Tree::read(&repository.archive(&repository.resolve(&reference).await?).await?)
+        repository.tree(&repository.resolve(&reference).await?).await
     };
     match context.unless_interrupted(read).await {
         Err(Error::Interrupted) => Err(Error::Interrupted),
@@ -48,6 +48,9 @@ pub(super) async fn tree_for(context: &Context, report: &Report) -> Result<Optio
 }
 
 pub(super) async fn new(context: &Context, args: args::New) -> Result<u8> {
+    if let Some(case) = &args.case {
+        return cases::new(context, case, args.reference.as_deref(), args.output.as_deref()).await;
+    }
     let mut report = match (&args.issue, &args.inventory) {
         (Some(source), _) => read_issue(source)?,
         (None, inventory) => {

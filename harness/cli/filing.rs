@@ -1,6 +1,6 @@
 //! `respray report`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::args::{self, Format};
 use super::{Context, exit};
@@ -31,14 +31,21 @@ pub(super) fn write_new(
     write::beside(path, content, beside)
 }
 
-pub(super) fn report(context: &Context, args: args::Report) -> Result<u8> {
-    let folder = match args.run {
+/// The run's folder, which is the last one's unless it is given, and its trials in their order.
+pub(super) fn trials_of(run: Option<PathBuf>) -> Result<(PathBuf, Vec<Saved>)> {
+    let folder = match run {
         Some(folder) => folder,
         None => Saved::latest_run(&Cache::from_env()?).ok_or_else(|| {
             Error::Usage("there is no run to report on; run a scenario first".into())
         })?,
     };
     let mut all = Saved::all_in(&folder)?;
+    all.sort_by_key(|saved| saved.details.number);
+    Ok((folder, all))
+}
+
+pub(super) fn report(context: &Context, args: args::Report) -> Result<u8> {
+    let (folder, mut all) = trials_of(args.run)?;
     let bisect: Option<Answer> = std::fs::read(folder.join(crate::bisect::FILE))
         .ok()
         .and_then(|json| serde_json::from_slice(&json).ok());

@@ -122,7 +122,9 @@ pub(super) async fn compare_tiers(
     };
     let (kube_versions, source) =
         (real.details.kube_versions.clone(), real.record.real.as_ref().map(|real| real.source));
-    let simulated = subject.run_in(Tier::Simulated, Conditions { kube_versions, source }).await?;
+    let simulated = subject
+        .run_in(Tier::Simulated, Conditions { kube_versions, source, ..Conditions::default() })
+        .await?;
 
     let found = Agreement::between([&simulated.events()?, &real.events()?], ["simulated", "real"]);
     let say = |line: &str| context.meter.out(&text::printable(line));

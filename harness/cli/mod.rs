@@ -2,11 +2,15 @@
 
 mod args;
 mod bisect;
+mod cases;
+mod changes;
 mod doctor;
 mod drafting;
 pub mod exit;
 mod filing;
+mod hunt;
 mod measure;
+mod review;
 mod run;
 mod shrink;
 mod signals;
@@ -17,12 +21,15 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use std::time::Duration;
+
 use clap::{CommandFactory, Parser};
 use tokio_util::sync::CancellationToken;
 
 use crate::cache::Cache;
 use crate::error::{Context as _, Error, Result};
 use crate::kubespray::{Repository, UPSTREAM};
+use crate::progress::Progress;
 use crate::report::meter::Meter;
 use crate::trial::Runner;
 use args::{Cli, Command};
@@ -45,6 +52,25 @@ impl Context {
         Ok(Runner::new(cache, repository, self.interrupt.clone()))
     }
 
+    /// For a worktree, the checkout in this folder stands in for a named repository that has none.
+    async fn runner_for(&self, worktree: bool) -> Result<Runner> {
+        let mut runner = self.runner(if worktree { "." } else { UPSTREAM }).await?;
+        if worktree && !runner.repository.is_checkout().await? {
+            let here = Repository::open(".", &runner.cache, &Progress::silent()).await;
+            runner.repository = here.unwrap_or(runner.repository);
+        }
+        Ok(runner)
+    }
+
+    /// Ends the command's trials after that time. The task has finished if it did.
+    fn stop_after(&self, limit: Duration) -> tokio::task::JoinHandle<()> {
+        let interrupt = self.interrupt.clone();
+        tokio::spawn(async move {
+            tokio::time::sleep(limit).await;
+            interrupt.cancel();
+        })
+    }
+
     async fn repository(&self, default: &str, cache: &Cache) -> Result<Repository> {
         let location = self.kubespray.as_deref().unwrap_or(default);
         let progress = self.meter.line("kubespray");
@@ -54,6 +80,17 @@ impl Context {
     async fn unless_interrupted<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         self.interrupt.run_until_cancelled(work).await.unwrap_or(Err(Error::Interrupted))
     }
+}
+
+/// As `main`, and it follows Docker's contexts.
+///
+/// # Safety
+///
+/// No other thread may run yet, since this changes the environment.
+pub unsafe fn main_alone() -> ExitCode {
+    // SAFETY: The caller has no other thread.
+    let _engine = unsafe { crate::lab::endpoint::adopt() };
+    main()
 }
 
 pub fn main() -> ExitCode {
@@ -111,12 +148,21 @@ fn execute(cli: Cli) -> Result<u8> {
             Command::New(args) => drafting::new(&context, args).await,
             Command::Triage(args) => triage::triage(&context, args).await,
             Command::Report(args) => filing::report(&context, args),
+            Command::Review(args) => review::review(&context, args).await,
+            Command::Hunt(args) => hunt::hunt(&context, args).await,
+            Command::Changes(args) => changes::changes(&context, args),
             Command::Check { scenarios } => upkeep::check(&context, &scenarios),
-            Command::List { markdown } => upkeep::list(&context, markdown),
-            Command::Shell { host, command } => {
-                context.unless_interrupted(upkeep::shell(&host, &command)).await
+            Command::List { cases: true, reference, .. } => {
+                cases::list(&context, reference.as_deref()).await
             }
-            Command::Clean { all } => upkeep::clean(&context, all).await,
+            Command::List { labs: true, .. } => upkeep::list_labs(&context).await,
+            Command::List { markdown, .. } => upkeep::list(&context, markdown),
+            Command::Shell { lab, host, command } => {
+                context.unless_interrupted(upkeep::shell(lab.as_deref(), &host, &command)).await
+            }
+            Command::Clean { lab: Some(lab), .. } => upkeep::clean_lab(&context, &lab).await,
+            Command::Clean { all, .. } => upkeep::clean(&context, all).await,
+            Command::Coverage { runs } => review::coverage(&context, &runs).await,
             Command::Schema => {
                 context.meter.out(crate::scenario::schema().trim_end());
                 Ok(exit::OK)

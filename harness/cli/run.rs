@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures_util::{StreamExt, stream};
 
-use super::{Context, UPSTREAM, args, exit};
+use super::{Context, args, exit};
 use crate::error::{Context as _, Error, Result};
 use crate::report::{bundle, junit, terminal};
 use crate::scenario::{Expected, Scenario};
@@ -29,7 +29,7 @@ pub(super) async fn run(context: &Context, args: args::Run) -> Result<u8> {
                 scenario.name
             )));
         }
-        scenarios.push((Arc::new(scenario.in_tier(args.manner.kubernetes)), bundled));
+        scenarios.push((Arc::new(args.manner.apply(scenario)?), bundled));
     }
     let write_junit = |records: &[Record]| {
         let Some(path) = &args.junit else { return Ok(()) };
@@ -38,7 +38,7 @@ pub(super) async fn run(context: &Context, args: args::Run) -> Result<u8> {
     // Now, so that a wrong path costs no trial and an old report never stands for this run.
     write_junit(&[])?;
 
-    let runner = context.runner(if args.worktree { "." } else { UPSTREAM }).await?;
+    let runner = context.runner_for(args.worktree).await?;
     let trials = context.unless_interrupted(trials(&runner, &scenarios, &args, expected)).await?;
     let run_one = async |(trial, conditions): &(Trial, Conditions)| {
         let progress =
@@ -89,7 +89,8 @@ async fn trials(
     };
     let mut trials = Vec::new();
     for (scenario, bundled) in scenarios {
-        let mut conditions = args.manner.versions.conditions();
+        let mut conditions =
+            Conditions { records_changes: true, ..args.manner.versions.conditions() };
         if let Some(bundled) = bundled.as_ref().filter(|_| conditions.kube_versions.is_empty()) {
             conditions.kube_versions.clone_from(&bundled.kube_versions);
         }

@@ -37,13 +37,7 @@ pub(super) async fn shrink(context: &Context, args: args::Shrink) -> Result<u8> 
     runner.conditions = args.versions.conditions();
     let revision = context.unless_interrupted(runner.repository.resolve(&args.reference)).await?;
     let request = Request { scenario, revision, error, jobs: args.jobs.get(), output };
-    let timer = args.limit.map(|limit| {
-        let interrupt = runner.interrupt.clone();
-        tokio::spawn(async move {
-            tokio::time::sleep(limit).await;
-            interrupt.cancel();
-        })
-    });
+    let timer = args.limit.map(|limit| context.stop_after(limit));
     let shrunk = match shrink::shrink(&runner, &request, context).await? {
         Ok(shrunk) => shrunk,
         Err(refusal) => {

@@ -1,5 +1,7 @@
 //! The commands that run no trial: `check`, `list`, `shell` and `clean`.
 
+use std::time::{Duration, UNIX_EPOCH};
+
 use super::{Context, exit};
 use crate::cache::Cache;
 use crate::error::{Context as _, Error, Result};
@@ -14,7 +16,12 @@ pub(super) fn check(context: &Context, names: &[String]) -> Result<u8> {
     let mut status = exit::OK;
     for name in names {
         match Scenario::find(name) {
-            Ok(_) => context.meter.out(&text::printable(&format!("ok {name}"))),
+            Ok(scenario) => {
+                for warning in scenario.warnings() {
+                    context.meter.err(&format!("warning: {name}: {warning}"));
+                }
+                context.meter.out(&text::printable(&format!("ok {name}")));
+            }
             Err(error) => {
                 context.meter.err(&format!("error: {error}"));
                 status = exit::USAGE;
@@ -46,8 +53,27 @@ pub(super) fn list(context: &Context, markdown: bool) -> Result<u8> {
     Ok(exit::OK)
 }
 
-pub(super) async fn shell(host: &str, command: &[String]) -> Result<u8> {
-    Engine::connect(&Cache::from_env()?).await?.enter(host, command).await
+pub(super) async fn list_labs(context: &Context) -> Result<u8> {
+    for lab in Engine::connect(&Cache::from_env()?).await?.kept_labs().await? {
+        let created = UNIX_EPOCH + Duration::from_secs(lab.created.unsigned_abs());
+        let created = humantime::format_rfc3339_seconds(created);
+        let hosts = Vec::from_iter(lab.hosts.into_keys()).join(", ");
+        let line = format!("{:.8}  {created}  {}  {hosts}", lab.id, lab.trial);
+        context.meter.out(&text::printable(&line));
+    }
+    Ok(exit::OK)
+}
+
+pub(super) async fn shell(lab: Option<&str>, host: &str, command: &[String]) -> Result<u8> {
+    Engine::connect(&Cache::from_env()?).await?.kept_lab(lab).await?.enter(host, command).await
+}
+
+pub(super) async fn clean_lab(context: &Context, name: &str) -> Result<u8> {
+    let engine = Engine::connect(&Cache::from_env()?).await?;
+    let lab = engine.kept_lab(Some(name)).await?;
+    engine.remove_lab(&lab.id).await?;
+    context.meter.out(&text::printable(&format!("removed {:.8} {}", lab.id, lab.trial)));
+    Ok(exit::OK)
 }
 
 pub(super) async fn clean(context: &Context, all: bool) -> Result<u8> {
@@ -68,7 +94,7 @@ pub(super) async fn clean(context: &Context, all: bool) -> Result<u8> {
         context.meter.out("removed the toolchains");
     }
     if engine.remove_depot().await {
-        context.meter.out("removed the real tier's programs and images");
+        context.meter.out("removed the real programs, images and packages");
     }
     for name in CACHE_FOLDERS {
         let path = cache.folder(name)?;

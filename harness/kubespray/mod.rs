@@ -1,5 +1,6 @@
 //! kubespray's repository: refs, trees and what each commit needs. The only code that runs git.
 
+mod diff;
 mod git;
 mod history;
 mod toolchain;
@@ -13,8 +14,10 @@ use tokio::sync::OnceCell;
 use crate::cache::{self, Cache};
 use crate::error::{Context, Error, Result};
 use crate::progress::Progress;
+use crate::scenario::tree::Tree;
 use git::Git;
 
+pub(crate) use diff::Diff;
 pub(crate) use git::version as git_version;
 pub use history::Summary;
 pub use toolchain::Toolchain;
@@ -198,6 +201,10 @@ impl Repository {
     /// The tree as a tar.
     pub(crate) async fn archive(&self, revision: &Revision) -> Result<Vec<u8>> {
         self.git_for(revision).bytes(&["archive", "--format=tar", &revision.tree], b"").await
+    }
+
+    pub(crate) async fn tree(&self, revision: &Revision) -> Result<Tree> {
+        Tree::read(&self.archive(revision).await?)
     }
 
     /// A file of the tree, through any symbolic link within it.

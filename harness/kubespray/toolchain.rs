@@ -8,7 +8,7 @@ use crate::scenario::{Install, Os};
 use crate::text;
 
 /// The minor versions of ansible-core from kubespray v2.19.0 on, whose events respray reads.
-const SUPPORTED: std::ops::RangeInclusive<u32> = 12..=19;
+const SUPPORTED: std::ops::RangeInclusive<u32> = 12..=20;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Toolchain {
@@ -21,9 +21,13 @@ pub struct Toolchain {
 }
 
 impl Toolchain {
-    /// The controller's system, which brings its Python: 3.9 or 3.11.
+    /// The controller's system, which brings a Python that this Ansible runs on: 3.9, 3.11 or 3.13.
     pub(crate) fn os(&self) -> Os {
-        if self.core <= 13 { Os::Debian11 } else { Os::Debian12 }
+        match self.core {
+            ..=13 => Os::Debian11,
+            14..=19 => Os::Debian12,
+            _ => Os::Debian13,
+        }
     }
 
     /// If the installer's `complaint` is that a pinned release is gone, as ansible 9.6.0 is from
@@ -117,6 +121,7 @@ mod tests {
     #[case("ansible==5.7.1\nansible-core==2.12.5\n", Ok(12))]
     #[case("ansible==9.8.0\r\n# why\r\njmespath==1.0.1 # too\r\n", Ok(16))]
     #[case("ansible==3.4.0\nansible-base==2.10.15", Err("from v2.19.0 on"))]
+    #[case("ansible==13.0.0", Ok(20))]
     #[case("ansible==14.0.0", Err("newer respray"))]
     #[case("netaddr", Err("pins no Ansible"))]
     #[case("ansible==9.8.0\nx @ https://example.org/x.tar.gz", Err("by name and version"))]

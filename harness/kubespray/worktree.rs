@@ -6,11 +6,14 @@ use super::{Repository, Revision};
 use crate::error::{Context, Error, Result};
 
 impl Repository {
+    pub(crate) async fn is_checkout(&self) -> Result<bool> {
+        let answer = self.git.try_text(&["rev-parse", "--is-inside-work-tree"]).await?;
+        Ok(answer.as_deref() == Ok("true"))
+    }
+
     /// The checkout with its uncommitted edits and new files, but not those that git ignores.
     pub async fn worktree(&self) -> Result<Revision> {
-        if self.git.try_text(&["rev-parse", "--is-inside-work-tree"]).await?.as_deref()
-            != Ok("true")
-        {
+        if !self.is_checkout().await? {
             return Err(Error::Usage(
                 "--worktree needs a checkout: run in one, or name it with --kubespray PATH".into(),
             ));

@@ -25,7 +25,7 @@ pub(crate) async fn checkup(
 ) -> Result<Measurements> {
     let examine = async |lab: &Lab<'_>, seconds| {
         let memory = lab.shell("node1", "/opt/respray/node/memory.sh").await?;
-        let login = lab.shell(CONTROLLER, "ssh node1 sudo apt-get update").await?;
+        let login = lab.shell(CONTROLLER, "ssh node1 sudo apt-get check").await?;
         match memory.stdout.trim().parse() {
             Ok(node_bytes) if login.status == 0 => Ok(Measurements { seconds, node_bytes }),
             _ => Err(Error::Machine(format!(
@@ -69,7 +69,7 @@ async fn in_lab<T>(
         progress.stage(&format!("booting {nodes} nodes"));
         let started = Instant::now();
         let blueprint =
-            Blueprint { id: id.clone(), node_image, controller_image, keep: false, real };
+            Blueprint { id: id.clone(), node_image, controller_image, kept_as: None, real };
         let mut lab = Lab::open(engine, blueprint).await?;
         lab.boot(&Topology::plan(&hosts)?, &LabSettings::default(), None).await?;
         let found = examine(&lab, started.elapsed().as_secs_f64()).await;

@@ -59,8 +59,10 @@ impl Container {
         image: &str,
         labels: Vec<(&'static str, String)>,
         environment: Vec<(String, String)>,
-        config: HostConfig,
+        mut config: HostConfig,
     ) -> Result<Self> {
+        // SELinux would give each container a label that keeps it from the others' namespace and volumes.
+        config.security_opt.get_or_insert_default().push("label=disable".into());
         let (repository, tag) = image.split_once(':').expect("respray tags its images");
         let mut request = GenericImage::new(repository, tag)
             .with_labels(engine.labels().into_iter().chain(labels))
@@ -69,7 +71,7 @@ impl Container {
         for (key, value) in environment {
             request = request.with_env_var(key, value);
         }
-        let guard = request.start().await.machine(format_args!("start {name}"))?;
+        let guard = Box::pin(request.start()).await.machine(format_args!("start {name}"))?;
         Ok(Self {
             docker: engine.docker.clone(),
             id: guard.id().to_owned(),
@@ -92,8 +94,8 @@ impl Container {
     ) -> Result<i64> {
         // In a paused container a command would never end.
         tokio::select! {
-            status = self.exec(command, input, sink) => status,
-            error = self.lost() => Err(error),
+            status = Box::pin(self.exec(command, input, sink)) => status,
+            error = Box::pin(self.lost()) => Err(error),
         }
     }
 

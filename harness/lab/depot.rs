@@ -65,7 +65,7 @@ impl Engine {
         progress.stage(&format!("getting {what}, each once"));
         let builder = self.builder(volumes::DEPOT, &image).await?;
         let order = serde_json::json!(order).to_string();
-        let words = ["/opt/respray/depot/fill.sh", &images::mirror()];
+        let words = ["/opt/respray/depot/start.sh", "__main__.py", &images::mirror()];
         let (mut answer, mut said) = (Vec::new(), String::new());
         let collect = |stream, bytes: &[u8]| {
             match stream {

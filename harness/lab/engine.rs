@@ -12,6 +12,7 @@ use bollard::Docker;
 use bollard::models::ContainerSummary;
 use bollard::query_parameters::{ListContainersOptionsBuilder, RemoveContainerOptionsBuilder};
 
+use super::endpoint;
 use crate::cache::{self, Cache};
 use crate::error::{Context, Error, Result};
 
@@ -19,6 +20,7 @@ pub(super) const OWNER: &str = "respray.owner";
 pub(super) const CACHE: &str = "respray.cache";
 pub(super) const LAB: &str = "respray.lab";
 pub(super) const HOST: &str = "respray.host";
+pub(super) const TRIAL: &str = "respray.trial";
 pub(super) const KEPT: &str = "respray.kept";
 
 pub struct Engine {
@@ -39,6 +41,7 @@ pub(crate) fn unique() -> String {
 impl Engine {
     /// Connects as the `docker` command would, and removes what dead owners left.
     pub async fn connect(cache: &Cache) -> Result<Self> {
+        endpoint::require_adopted()?;
         let connect = async {
             let docker = testcontainers::core::client::docker_client_instance()
                 .await
@@ -52,6 +55,7 @@ impl Engine {
         let docker = docker
             .map_err(|error| Error::Machine(format!("{error}\n{}", advice(&error.to_string()))))?;
 
+        endpoint::require_fit(&docker.version().await.machine("reach Docker")?)?;
         // An older engine would ignore the request for a private cgroup namespace.
         let api = docker.client_version();
         if (api.major_version, api.minor_version) < (1, 41) {

@@ -106,7 +106,7 @@ impl Engine {
                 self.import(os, release, progress).await.map(|()| bootstrapped)
             }
             (Err(error), None) => Err(Error::Machine(format!(
-                "{error}\nOnly Debian nodes can be built with no image registry."
+                "{error}\nOnly Debian nodes can be built with no image registry; try --os debian-12."
             ))),
         }
     }

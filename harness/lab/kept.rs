@@ -1,33 +1,74 @@
-//! Entering a lab that `--keep` has left running.
+//! The labs that `--keep` has left running.
 
 use std::io::IsTerminal;
 
-use super::engine::{Engine, HOST, KEPT, LAB};
+use indexmap::IndexMap;
+
+use super::engine::{Engine, HOST, KEPT, LAB, TRIAL};
 use super::{GATEWAY, controller};
 use crate::error::{Context, Error, Result};
 use crate::scenario::CONTROLLER;
 use crate::text;
 use crate::topology::CONTROLLER_USER;
 
+#[derive(Default)]
+pub(crate) struct KeptLab {
+    pub id: String,
+    /// Such as `scale::v2.31.0`.
+    pub trial: String,
+    /// In seconds since 1970.
+    pub created: i64,
+    /// Each container's id, by its host's name.
+    pub hosts: IndexMap<String, String>,
+}
+
 impl Engine {
+    /// The newest comes first.
+    pub(crate) async fn kept_labs(&self) -> Result<Vec<KeptLab>> {
+        let mut labs: IndexMap<String, KeptLab> = IndexMap::new();
+        for container in self.containers(Some(KEPT.to_owned())).await? {
+            let labels = container.labels.unwrap_or_default();
+            let label = |name| labels.get(name).cloned().unwrap_or_default();
+            let lab = labs.entry(label(LAB)).or_default();
+            (lab.id, lab.trial) = (label(LAB), label(TRIAL));
+            lab.created = container.created.unwrap_or_default();
+            let host = label(HOST).replace(GATEWAY, "gateway");
+            lab.hosts.insert_sorted(host, container.id.unwrap_or_default());
+        }
+        Ok(labs.into_values().collect())
+    }
+
+    /// `name` is the start of its id, its trial's name or its scenario's. With none, the newest.
+    pub(crate) async fn kept_lab(&self, name: Option<&str>) -> Result<KeptLab> {
+        let mut labs = self.kept_labs().await?;
+        if labs.is_empty() {
+            return Err(Error::Usage("no lab is kept; run a scenario with --keep".into()));
+        }
+        let Some(name) = name else { return Ok(labs.swap_remove(0)) };
+        let is_called = |lab: &KeptLab| {
+            lab.trial == name || lab.trial.split_once("::").is_some_and(|(own, _)| own == name)
+        };
+        match labs.iter().any(is_called) {
+            true => labs.retain(is_called),
+            false => labs.retain(|lab| !name.is_empty() && lab.id.starts_with(name)),
+        }
+        let advice = "name one by its id from `respray list --labs`";
+        match labs.len() {
+            1 => Ok(labs.swap_remove(0)),
+            count => Err(Error::Usage(format!("{count} kept labs are `{name}`; {advice}"))),
+        }
+    }
+
     /// Runs `command`, or a shell, in the newest kept lab, and returns its exit status.
     pub async fn enter(&self, host: &str, command: &[String]) -> Result<u8> {
-        let kept = self.containers(Some(KEPT.to_owned())).await?;
-        let label = |container: &bollard::models::ContainerSummary, name| {
-            container.labels.as_ref()?.get(name).cloned()
-        };
-        let newest = kept
-            .first()
-            .ok_or_else(|| Error::Usage("no lab is kept; run a scenario with --keep".into()))?;
-        let hosts: Vec<_> = kept
-            .iter()
-            .filter(|container| label(container, LAB) == label(newest, LAB))
-            .filter_map(|container| {
-                Some((label(container, HOST)?.replace(GATEWAY, "gateway"), container.id.clone()?))
-            })
-            .collect();
-        let Some((_, id)) = hosts.iter().find(|(name, _)| name == host) else {
-            let names: Vec<_> = hosts.iter().map(|(name, _)| name.as_str()).collect();
+        self.kept_lab(None).await?.enter(host, command).await
+    }
+}
+
+impl KeptLab {
+    pub async fn enter(&self, host: &str, command: &[String]) -> Result<u8> {
+        let Some(id) = self.hosts.get(host) else {
+            let names = Vec::from_iter(self.hosts.keys().map(String::as_str));
             let hint = text::suggestion(host, names.iter().copied());
             return Err(Error::Usage(format!(
                 "the kept lab has no `{host}`, only {}{hint}",

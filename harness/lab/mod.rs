@@ -8,7 +8,9 @@ pub(crate) mod checkpoint;
 mod checkup;
 mod container;
 mod controller;
+mod courier;
 mod depot;
+pub(crate) mod endpoint;
 mod engine;
 mod images;
 mod kept;
@@ -19,7 +21,7 @@ mod toolchains;
 mod volumes;
 
 use std::collections::BTreeSet;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::future::{select_all, try_join_all};
 use indexmap::IndexMap;
@@ -27,7 +29,7 @@ use tokio::io::empty;
 
 use crate::error::{Context, Error, Result};
 use crate::messages::{
-    Credentials, GatewayConfig, Inspection, InspectionAnswer, LabSettings, NodeConfig,
+    GatewayConfig, GatewayReady, Inspection, InspectionAnswer, LabSettings, NodeConfig,
 };
 use crate::scenario::CONTROLLER;
 use crate::topology::{Node, Topology};
@@ -43,7 +45,7 @@ pub(crate) use engine::unique;
 /// No host can have this name, since it holds a space.
 const GATEWAY: &str = "the gateway";
 /// The limit for respray's own commands, none of which should take more than a moment.
-const TIMEOUT: Duration = Duration::from_secs(180);
+const PATIENCE: &str = "RESPRAY_BOOT_SECONDS";
 
 #[derive(Clone)]
 pub(crate) struct Blueprint {
@@ -51,9 +53,16 @@ pub(crate) struct Blueprint {
     pub id: String,
     pub node_image: String,
     pub controller_image: String,
-    pub keep: bool,
+    /// The trial's name, if the lab is to be kept.
+    pub kept_as: Option<String>,
     /// Nodes can run containers, and the gateway serves the depot.
     pub real: bool,
+}
+
+/// A call that nothing in the lab could answer.
+pub(crate) struct Unmodelled {
+    pub call: String,
+    pub at: Option<Instant>,
 }
 
 pub(crate) struct Lab<'a> {
@@ -63,10 +72,36 @@ pub(crate) struct Lab<'a> {
     controller: Container,
     nodes: IndexMap<String, Container>,
     stopped: BTreeSet<String>,
+    /// It is outside the lab, and starts with the first errand.
+    courier: tokio::sync::OnceCell<Container>,
 }
 
 async fn with_timeout<T>(doing: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
-    tokio::time::timeout(TIMEOUT, work).await.machine(doing)?
+    within(patience()?, doing, work).await
+}
+
+async fn within<T>(
+    limit: Duration,
+    doing: &str,
+    work: impl Future<Output = Result<T>>,
+) -> Result<T> {
+    tokio::time::timeout(limit, work).await.map_err(|_| {
+        let seconds = limit.as_secs();
+        Error::Machine(format!(
+            "cannot {doing} in {seconds} s; on a slow machine, raise {PATIENCE}"
+        ))
+    })?
+}
+
+/// How long one part of a lab may take to start or to answer.
+fn patience() -> Result<Duration> {
+    let given = std::env::var(PATIENCE).unwrap_or_else(|_| "180".into());
+    let seconds = given.parse::<u16>().map_err(|_| {
+        Error::Usage(format!(
+            "{PATIENCE} is `{given}`, and must be a number of seconds up to 65535"
+        ))
+    })?;
+    Ok(Duration::from_secs(seconds.into()))
 }
 
 impl<'a> Lab<'a> {
@@ -85,7 +120,7 @@ impl<'a> Lab<'a> {
             .await?;
             container.upload(&programs, &[]).await.map(|()| container)
         };
-        let gateway = start(GATEWAY, roles::gateway(blueprint.real)).await?;
+        let gateway = start(GATEWAY, roles::gateway()).await?;
         let controller = start(CONTROLLER, roles::controller(&gateway.id)).await?;
         Ok(Self {
             engine,
@@ -94,6 +129,7 @@ impl<'a> Lab<'a> {
             controller,
             nodes: IndexMap::new(),
             stopped: BTreeSet::new(),
+            courier: Default::default(),
         })
     }
 
@@ -115,7 +151,7 @@ impl<'a> Lab<'a> {
                 .gateway
                 .must(Command::root(&["python3", RUN, "gateway/main.py"]), request.as_slice())
                 .await?;
-            serde_json::from_str::<Credentials>(&answer).machine("read the gateway's answer")
+            serde_json::from_str::<GatewayReady>(&answer).machine("read the gateway's answer")
         })
         .await?;
         let trust = with_timeout("set the controller up", async {
@@ -131,14 +167,20 @@ impl<'a> Lab<'a> {
         let turns = tokio::sync::Semaphore::new(8);
         let boot = async |node: &Node| {
             let _turn = turns.acquire().await;
-            let container = with_timeout(
-                &format!("boot {}", node.name),
-                self.boot_node(node, settings, &credentials, checkpoint),
-            )
-            .await?;
+            // The node's own limit comes first, since it says what is wrong.
+            let boot = Box::pin(self.boot_node(node, settings, &credentials, checkpoint));
+            let container = within(2 * patience()?, &format!("boot {}", node.name), boot).await?;
             Ok((node.name.clone(), container))
         };
-        let (_, nodes) = tokio::try_join!(trust, try_join_all(topology.nodes.iter().map(boot)))?;
+        // A task gives a download only seconds to start.
+        let fetch = async {
+            match credentials.errands.as_slice() {
+                [] => Ok(()),
+                errands => self.send_courier(&errands.join("\n")).await.map(drop),
+            }
+        };
+        let (_, _, nodes) =
+            tokio::try_join!(trust, fetch, try_join_all(topology.nodes.iter().map(boot)))?;
         self.nodes = nodes.into_iter().collect();
         if checkpoint.is_some() && !settings.supply.programs.is_empty() {
             let resume = Command::root(&["/opt/respray/node/resume.sh"]);
@@ -152,7 +194,7 @@ impl<'a> Lab<'a> {
         &self,
         node: &Node,
         settings: &LabSettings,
-        credentials: &Credentials,
+        credentials: &GatewayReady,
         checkpoint: Option<&Checkpoint>,
     ) -> Result<Container> {
         let (image, labels) = (&self.blueprint.node_image, self.blueprint.labels(&node.name));
@@ -175,7 +217,9 @@ impl<'a> Lab<'a> {
         ]);
         container.upload(&programs, &["/opt/respray/node/detach.sh"]).await?;
         restore(&container, checkpoint).await?;
-        match container.must(Command::root(&["/opt/respray/node/start.sh"]), empty()).await {
+        let seconds = patience()?.as_secs().to_string();
+        let start = ["/opt/respray/node/start.sh", &seconds];
+        match container.must(Command::root(&start), empty()).await {
             Ok(_) => Ok(container),
             Err(error) => Err(Error::Machine(format!(
                 "{} did not boot: {error}\n{}",
@@ -244,17 +288,24 @@ impl<'a> Lab<'a> {
     }
 
     /// The calls that the simulation could not model. Fails if a part of the lab has died.
-    pub async fn unmodelled(&self) -> Result<Vec<String>> {
+    pub async fn unmodelled(&self) -> Result<Vec<Unmodelled>> {
         let ask = async |container: &Container| {
             container.require_running().await?;
             let calls =
                 container.must(Command::root(&["/opt/respray/common/health.sh"]), empty()).await?;
-            Ok(calls
-                .lines()
-                .map(|call| format!("{call} (on {})", container.name))
-                .collect::<Vec<_>>())
+            let read = |line: &str| {
+                let (age, call) = line.split_once(' ')?;
+                let age = Duration::try_from_secs_f64(age.parse().ok()?).ok()?;
+                Some((Instant::now().checked_sub(age), call.to_owned()))
+            };
+            let describe = |line: &str| {
+                let (at, call) = read(line).unwrap_or_else(|| (None, line.to_owned()));
+                Unmodelled { call: format!("{call} (on {})", container.name), at }
+            };
+            Ok(Vec::from_iter(calls.lines().map(describe)))
         };
-        Ok(with_timeout("check the lab", try_join_all(self.running().map(ask))).await?.concat())
+        let all = with_timeout("check the lab", try_join_all(self.running().map(ask))).await?;
+        Ok(all.into_iter().flatten().collect())
     }
 
     /// Writes the files of the gateway, the controller and `nodes`, and returns those names.
@@ -291,10 +342,7 @@ impl<'a> Lab<'a> {
             );
         }
         for (name, node) in self.nodes.iter().filter(|_| journals) {
-            let name = format!(
-                "journal-{}.log",
-                name.replace(|c: char| !c.is_alphanumeric() && c != '.', "-")
-            );
+            let name = journal_name(name);
             logs.extend(read(name, node, &["journalctl", "--no-pager", "--lines=5000"]).await);
         }
         logs
@@ -307,6 +355,10 @@ impl<'a> Lab<'a> {
             .chain([&mut self.gateway, &mut self.controller])
             .for_each(Container::release);
     }
+}
+
+pub(crate) fn journal_name(host: &str) -> String {
+    format!("journal-{}.log", host.replace(|c: char| !c.is_alphanumeric() && c != '.', "-"))
 }
 
 async fn restore(container: &Container, checkpoint: Option<&Checkpoint>) -> Result<()> {
@@ -325,7 +377,10 @@ async fn restore(container: &Container, checkpoint: Option<&Checkpoint>) -> Resu
 
 impl Blueprint {
     fn labels(&self, host: &str) -> Vec<(&'static str, String)> {
-        let kept = self.keep.then(|| (engine::KEPT, "true".to_owned()));
+        let kept = self
+            .kept_as
+            .iter()
+            .flat_map(|trial| [(engine::KEPT, "true".to_owned()), (engine::TRIAL, trial.clone())]);
         [(engine::LAB, self.id.clone()), (engine::HOST, host.to_owned())]
             .into_iter()
             .chain(kept)

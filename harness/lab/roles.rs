@@ -14,9 +14,9 @@ fn map(pairs: &[(&str, &str)]) -> Option<HashMap<String, String>> {
     Some(pairs.iter().map(|&(key, value)| (key.to_owned(), value.to_owned())).collect())
 }
 
-pub(super) fn gateway(real: bool) -> HostConfig {
+pub(super) fn gateway() -> HostConfig {
     HostConfig {
-        mounts: real.then(|| vec![volumes::DEPOT.mount(true)]),
+        mounts: Some(vec![volumes::DEPOT.mount(true)]),
         network_mode: Some("none".into()),
         // To make the bridge and its routes, within its own empty namespace.
         cap_add: list(&["NET_ADMIN"]),

@@ -6,8 +6,9 @@ use base64::Engine;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Sources;
 use crate::ansible::{self, Recap, Status, TaskResult, Versions};
-use crate::scenario::{Install, Run, Scenario, Source, Tier};
+use crate::scenario::{Install, Os, Run, Scenario, Source, Tier};
 use crate::topology::Host;
 
 /// A `run` step, for survey.py, workspace.py and launch.py.
@@ -23,6 +24,7 @@ pub(crate) struct Request {
     pub until: Option<String>,
     pub tree: String,
     pub collection: bool,
+    pub os: Os,
     pub stock: bool,
     pub mitogen: bool,
     pub speedups_off: Vec<String>,
@@ -52,6 +54,7 @@ impl Request {
             until: run.until.as_deref().map(ansible::task_pattern),
             tree: tree.to_owned(),
             collection: scenario.install == Install::Collection,
+            os: scenario.os,
             stock,
             mitogen: false,
             speedups_off: Vec::new(),
@@ -101,6 +104,22 @@ pub(crate) struct Wants {
     pub programs: Vec<(String, String, String)>,
     /// The addresses of pods, then those of services.
     pub subnets: Vec<String>,
+    /// The kubelet's feature gates that the commit sets by itself.
+    pub feature_gates: Vec<String>,
+    pub sources: Sources,
+    pub limits: Vec<Limit>,
+}
+
+/// A setting that asks for what the lab cannot do.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize, JsonSchema)]
+pub(crate) struct Limit {
+    pub variable: String,
+    pub reason: String,
+    pub way_out: String,
+    /// A part of the name of each task that fails for it. Empty if the gateway tells.
+    pub task: String,
+    /// The step cannot pass, since it always comes to that task.
+    pub is_certain: bool,
 }
 
 /// What a step needs on real nodes.
@@ -134,7 +153,7 @@ pub(crate) enum Message {
     Error {
         message: String,
     },
-    /// This and the next three are the causes of the same names.
+    /// This and the next two are the causes of the same names.
     TaskPrompts {
         task: String,
     },
@@ -143,9 +162,6 @@ pub(crate) enum Message {
     },
     TaskCrashed {
         task: String,
-        detail: String,
-    },
-    MissingPackage {
         detail: String,
     },
     /// The step's `until` task has run, and Ansible ends here.

@@ -5,8 +5,8 @@ use std::net::IpAddr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::RealPrograms;
 use super::depot::DepotIndex;
+use super::{RealPrograms, Sources};
 use crate::topology::Topology;
 
 /// What a lab has beyond its topology. The gateway and each node keep it in a file.
@@ -18,6 +18,12 @@ pub(crate) struct LabSettings {
     pub pods_subnet: Option<String>,
     /// The addresses of pods, then those of services.
     pub cluster_subnets: Vec<String>,
+    /// The kubelet's feature gates that the commits set by themselves.
+    pub feature_gates: Vec<String>,
+    /// One for each `run` step.
+    pub sources: Vec<Sources>,
+    /// Files and charts may come from upstream.
+    pub asks_upstream: bool,
     #[serde(flatten)]
     pub supply: RealPrograms,
 }
@@ -33,13 +39,26 @@ pub(crate) struct GatewayConfig<'a> {
 
 /// What main.py answers, once it listens.
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct Credentials {
+pub(crate) struct GatewayReady {
     pub ca: String,
     pub private_key: String,
     pub public_key: String,
+    /// For the courier: what the steps will download and the depot does not hold yet.
+    pub errands: Vec<String>,
 }
 
-/// A connection that the gateway did not take. refusals.py answers with a list of these.
+/// What state.py answers.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+pub(crate) struct GatewayState {
+    pub refusals: Vec<Refusal>,
+    /// Each real file or chart that it has served, with where that is from.
+    pub real: Vec<String>,
+    pub stand_ins: Vec<String>,
+    /// Those of `stand_ins` that hold nothing of what the real ones do.
+    pub placeholders: Vec<String>,
+}
+
+/// A connection that the gateway did not take.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub(crate) struct Refusal {
     pub address: IpAddr,

@@ -10,18 +10,20 @@ mod gateway;
 mod node;
 #[cfg(test)]
 mod python;
+mod sources;
 
 use std::collections::BTreeMap;
 
-pub(crate) use controller::{Message, Needs, Request, Survey, SurveyAnswer};
+pub(crate) use controller::{Limit, Message, Needs, Request, Survey, SurveyAnswer};
 pub use depot::Program;
 pub(crate) use depot::{Delivery, DepotContents, Order, RealPrograms};
-pub(crate) use gateway::{Credentials, GatewayConfig, LabSettings, Refusal};
-pub(crate) use node::{Down, Inspection, InspectionAnswer, NodeConfig, NodeState};
+pub(crate) use gateway::{GatewayConfig, GatewayReady, GatewayState, LabSettings};
+pub(crate) use node::{Down, Inspection, InspectionAnswer, NodeConfig, NodeSnapshot, NodeState};
+pub(crate) use sources::Sources;
 
 /// What the nodes and the gateway answered at one moment.
 #[derive(Debug, Default)]
 pub(crate) struct LabState {
     pub nodes: BTreeMap<String, NodeState>,
-    pub refusals: Vec<Refusal>,
+    pub gateway: GatewayState,
 }

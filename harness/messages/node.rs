@@ -34,6 +34,23 @@ pub(crate) struct Down {
     pub lines: Vec<String>,
 }
 
+/// What snapshot.py answers.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct NodeSnapshot {
+    /// Those that differ from the image's. Each is a line with its mode and owner, and its content.
+    pub files: BTreeMap<String, String>,
+    /// The files in /etc that are as the image has them.
+    pub untouched: BTreeMap<String, String>,
+    /// These and `pods` are the ones that run, each with a text that every start changes.
+    pub services: BTreeMap<String, String>,
+    pub pods: BTreeMap<String, String>,
+    /// Each with its version.
+    pub packages: BTreeMap<String, String>,
+    /// Each as JSON, by its kind and name. `None` if the node was not asked, or has no API server.
+    #[serde(deserialize_with = "Option::deserialize")]
+    pub objects: Option<BTreeMap<String, String>>,
+}
+
 /// What real/verify.py reads.
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Inspection<'a> {

@@ -27,8 +27,8 @@ fn definitions() -> serde_json::Map<String, Value> {
     }
     define!(Request, SurveyAnswer, Message);
     define!(Order, Delivery<RealPrograms>, Delivery<DepotContents>);
-    define!(GatewayConfig, LabSettings, Credentials, Refusal);
-    define!(NodeConfig, NodeState, Inspection, InspectionAnswer);
+    define!(GatewayConfig, LabSettings, GatewayReady, GatewayState);
+    define!(NodeConfig, NodeState, NodeSnapshot, Inspection, InspectionAnswer);
     generator.take_definitions(true)
 }
 
@@ -98,7 +98,8 @@ fn generate() -> String {
             classes += &class(&name, &schema);
             continue;
         } else if !words.is_empty() {
-            format!("Literal[{}]", words.join(", "))
+            // ruff leaves a list alone that ends in a comma, however long it is.
+            format!("Literal[\n    {},\n]", words.join(",\n    "))
         } else if schema.get("oneOf").is_some() {
             let mut union = "Union[\n".to_owned();
             for variant in list(&schema["oneOf"]) {
@@ -138,7 +139,11 @@ fn reads<T: DeserializeOwned>(message: &Value) -> bool {
 }))]
 #[case(reads::<Survey>, json!({
     "hosts": [], "everyone": [], "groups": [], "limit": null, "digest": "", "overrides": "",
-    "variables": {}, "objection": null, "needs": null, "wants": {"programs": [], "subnets": []},
+    "variables": {}, "objection": null, "needs": null,
+    "wants": {
+        "programs": [], "subnets": [], "limits": [], "feature_gates": [],
+        "sources": {"files": [], "charts": [], "docker": [], "mirrors": []},
+    },
 }))]
 #[case(reads::<Needs>, json!({
     "kube_version": "", "known_versions": [], "files": {}, "images": [], "pause": "",

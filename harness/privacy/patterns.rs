@@ -104,6 +104,12 @@ pub(super) fn find(text: &str) -> Vec<Found<'_>> {
     for (what, shape) in SHAPES.iter() {
         all.extend(shape.captures_iter(text).map(|found| (last_group(&found).range(), *what)));
     }
+    // A kubeconfig names its context `USER@CLUSTER`, and Kubernetes's own users have a colon.
+    let is_kubernetes_user =
+        regex!(r"^(?:kube-(?:controller-manager|scheduler|proxy)|node:[\w.-]+)$");
+    all.retain(|(at, _)| {
+        !(text[..at.start].ends_with("system:") && is_kubernetes_user.is_match(&text[at.clone()]))
+    });
     all.extend(urls(text).map(|range| (range, "credentials in a URL")));
     all.extend(settings(text));
     all

@@ -72,6 +72,7 @@ fn a_secret_goes_and_its_variable_stays(#[case] text: &str, #[case] expected: &s
 #[case(
     "kube_feature_gates: [RotateKubeletServerCertificate=true]\nciphers: [TLS_AES_128_GCM_SHA256]"
 )]
+#[case("contexts: [name: system:kube-scheduler@cluster.local, name: system:node:a@cluster.local]")]
 fn other_values_stay(#[case] text: &str) {
     assert_eq!(variables(text).0, text);
 }

@@ -4,15 +4,17 @@ use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use super::public::Public;
-use super::{comparison, terminal, vouching};
+use super::{changes, comparison, terminal, vouching};
 use crate::bisect::Answer;
 use crate::error::Result;
 use crate::privacy::Secrets;
 use crate::text;
-use crate::trial::{Logged, Saved};
+use crate::trial::{Details, Logged, Saved, StepDetails};
 use crate::verdict::Outcome;
 
-/// Each task once, as `[step, name, seconds, {host: [status, message]}]`.
+const JOURNAL_LINES: usize = 150;
+
+/// Each task once, as `[step, name, seconds, {host: [status, message]}, source]`.
 fn timeline(events: &[Logged], secrets: &mut Secrets) -> Vec<Value> {
     let mut rows: Vec<Value> = Vec::new();
     for Logged { step, result, at } in events {
@@ -22,7 +24,7 @@ fn timeline(events: &[Logged], secrets: &mut Secrets) -> Vec<Value> {
                 && row[3].get(&result.host).is_none()
         };
         if !rows.last().is_some_and(continues) {
-            rows.push(json!([step, result.task, at, {}]));
+            rows.push(json!([step, result.task, at, {}, result.source]));
         }
         let last = rows.len() - 1;
         // A secret that is cut in two would not be found, so they go first.
@@ -52,14 +54,56 @@ fn parting(saved: &Saved, events: &[Logged], all: &[Saved]) -> Result<Value> {
     ))
 }
 
+/// What became of each step: it ran, a checkpoint stood in for it, or it never ran.
+fn fates(saved: &Saved, events: &[Logged]) -> Vec<&'static str> {
+    let (steps, Details { last_begun, checkpoint, .. }) = (&saved.details.steps, &saved.details);
+    // An older folder does not say how far the trial came, so its results must.
+    let seen =
+        events.last().and_then(|event| steps.iter().rposition(|step| step.step == event.step));
+    let last = if saved.record.outcome == Outcome::Success {
+        Some(steps.len())
+    } else {
+        last_begun.or(seen)
+    };
+    let fate = |(at, step): (usize, &StepDetails)| match last {
+        Some(last) if at > last => "never ran",
+        None => "never ran",
+        _ if *checkpoint && step.step.is_none() && step.recap.is_none() => "from a checkpoint",
+        _ => "ran",
+    };
+    steps.iter().enumerate().map(fate).collect()
+}
+
+/// How the cluster differs from that of the scenario's first trial, if this is a later one.
+fn differences(saved: &Saved, all: &[Saved]) -> Result<Option<changes::Section>> {
+    match all.iter().find(|other| other.record.scenario == saved.record.scenario) {
+        Some(first) if first.folder != saved.folder => changes::between(first, saved),
+        _ => Ok(None),
+    }
+}
+
+/// A node's files are not the scenario's, so what is wrong with them does not cost the whole page.
+fn sections(saved: &Saved, all: &[Saved]) -> Vec<changes::Section> {
+    let read = || -> Result<_> {
+        let of_steps = changes::of_steps(saved)?.into_iter().flatten();
+        Ok(differences(saved, all)?.into_iter().chain(of_steps).collect())
+    };
+    read().unwrap_or_else(|_| {
+        let unrecorded = vec!["the changes, and `respray changes` says why".into()];
+        vec![changes::Section { title: "Left out".into(), hosts: Vec::new(), unrecorded }]
+    })
+}
+
 /// Returns the page, and what was replaced in it.
 pub fn render(all: &[Saved], bisect: Option<&Answer>) -> Result<(String, Vec<String>)> {
     let (mut trials, mut all_secrets) = (Vec::new(), Vec::new());
     let mut bisect = json!(bisect.map(terminal::bisect_finding));
     for saved in all {
         let events = saved.events()?;
-        let messages: IndexSet<_> =
-            events.iter().map(|event| event.result.message.as_str()).collect();
+        let host = saved.record.failure.as_ref().and_then(|failure| failure.host.as_deref());
+        let journal = host.and_then(|host| saved.journal(host, JOURNAL_LINES));
+        let messages = events.iter().map(|event| event.result.message.as_str());
+        let messages: IndexSet<_> = messages.chain(journal.as_deref()).collect();
         let Public { saved: clean, scenario, mut secrets } =
             Public::new(saved, &Vec::from_iter(messages))?;
         let record = &clean.record;
@@ -78,8 +122,10 @@ pub fn render(all: &[Saved], bisect: Option<&Answer>) -> Result<(String, Vec<Str
             "how": terminal::manner(record), "reason": record.reason, "failure": record.failure, "nearest": record.nearest,
             "parts": vouching::as_text(record), "causes": vouching::causes(record),
             "known": expected, "signatures": signatures.collect::<Vec<_>>(), "source": clean.details.task_source,
+            "fates": fates(saved, &events), "journal": journal.as_deref().map(text::printable),
             "steps": clean.details.steps, "timeline": timeline(&events, &mut secrets), "parting": parting(saved, &events, all)?,
         });
+        trial["changes"] = json!(sections(saved, all));
         secrets.json(&mut trial);
         secrets.json(&mut bisect);
         all_secrets.push(secrets);

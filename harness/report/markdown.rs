@@ -159,7 +159,11 @@ pub fn render(saved: &Saved, bisect: Option<&Answer>) -> Result<(String, Vec<Str
         "respray {} ran this in the {} tier, {}.{make_up}",
         inline(&details.respray),
         record.kubernetes,
-        if record.stock { "with stock Ansible" } else { "with its speed-ups" }
+        match record.speedups_off.as_slice() {
+            _ if record.stock => "with stock Ansible".to_owned(),
+            [] => "with its speed-ups".to_owned(),
+            off => format!("without the speed-ups {}", off.join(", ")),
+        }
     );
     more += if details.worktree {
         " The checkout had uncommitted edits, which this report lacks."
@@ -229,8 +233,9 @@ pub fn summary(records: &[crate::trial::Record]) -> String {
             vouching::kubernetes(&record.findings).map(|text| cell(&text)).unwrap_or_default();
         let doubt = vouching::doubt(&record.findings);
         [format!(
-            "| {} | {label} | {}{doubt} | {} | {why} | {time} | {real} |\n",
+            "| {}{} | {label} | {}{doubt} | {} | {why} | {time} | {real} |\n",
             cell(&record.name()),
+            vouching::dirty(record),
             cell(&record.verdict()),
             cell(&record.expected.to_string())
         )]

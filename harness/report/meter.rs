@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
-use crate::progress::{Activity, Progress};
+use crate::progress::{Activity, Progress, WARNING};
 use crate::text;
 
 /// The least time between two plain lines that only name a task.
@@ -48,7 +48,12 @@ impl Meter {
         let bar =
             self.lines.add(ProgressBar::new_spinner().with_style(style).with_prefix(name.clone()));
         bar.enable_steady_tick(Duration::from_millis(200));
+        let lines = self.lines.clone();
         Progress::new(move |activity| match activity {
+            // The next stage would replace it before anybody had read it.
+            Activity::Stage(text) if text.starts_with(WARNING) => {
+                lines.println(format!("{name}  {}", one_line(text))).ok();
+            }
             Activity::Stage(text) => {
                 bar.set_prefix(format!("{name}  {}", one_line(text)));
                 bar.set_message("");

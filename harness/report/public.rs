@@ -82,7 +82,7 @@ pub(super) fn show_record<T: AsRef<[String]>>(record: &Record, show: impl Fn(&Re
                       `respray report` says why.";
         let mut bare = json!({"reason": reason, "failures": [], "dir": ""});
         let whole = json!(record);
-        for key in "scenario ref commit outcome error expected matched partial kubernetes seconds stock checkpoint".split(' ') {
+        for key in "scenario ref commit dirty outcome error expected matched partial kubernetes seconds stock checkpoint".split(' ') {
             bare[key] = whole[key].clone();
         }
         show(&serde_json::from_value(bare).expect("the first format's records have no other fields"))

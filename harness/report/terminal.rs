@@ -35,12 +35,17 @@ pub fn manner(record: &Record) -> String {
     let source = record.real.as_ref().map(|real| format!(" from {}", real.source));
     let mut how = vec![
         format!("{} tier{}", record.kubernetes, source.unwrap_or_default()),
-        if record.stock { "stock Ansible" } else { "with speed-ups" }.into(),
+        match record.speedups_off.as_slice() {
+            _ if record.stock => "stock Ansible".into(),
+            [] => "with speed-ups".into(),
+            off => format!("without the speed-ups {}", off.join(" ")),
+        },
     ];
     how.extend(vouching::kubernetes(&record.findings));
     how.extend(record.checkpoint.then(|| "from a checkpoint".into()));
     how.extend(record.partial.then(|| "partial".into()));
-    format!("{:.9} in {}; {}", record.commit, text::duration(record.seconds), how.join(", "))
+    let (dirty, time) = (vouching::dirty(record), text::duration(record.seconds));
+    format!("{:.9}{dirty} in {time}; {}", record.commit, how.join(", "))
 }
 
 pub(super) fn stand_ins(real: &Provenance) -> String {

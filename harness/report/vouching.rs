@@ -22,6 +22,11 @@ pub(super) fn kubernetes(findings: &Findings) -> Option<String> {
     (!releases.is_empty()).then(|| format!("real kubeadm {}", releases.join(" and ")))
 }
 
+/// What follows the name of a commit that is not quite what ran.
+pub(super) fn dirty(record: &Record) -> &'static str {
+    if record.dirty { " with uncommitted edits" } else { "" }
+}
+
 /// What follows an outcome that the release which kubespray asks for may not give.
 pub(super) fn doubt(findings: &Findings) -> &'static str {
     if findings.other_minor.is_empty() { "" } else { " (by another minor's program)" }
@@ -29,10 +34,11 @@ pub(super) fn doubt(findings: &Findings) -> &'static str {
 
 /// The real programs and the stand-ins of the default tier, each under its heading.
 pub(super) fn parts(record: &Record) -> Vec<(&'static str, Vec<String>)> {
-    let Findings { programs, stand_ins, .. } = &record.findings;
+    let Findings { programs, downloads, stand_ins, .. } = &record.findings;
     let mut parts = Vec::new();
-    if !programs.is_empty() {
-        parts.push(("real", by_release(programs)));
+    let real = [by_release(programs), downloads.clone()].concat();
+    if !real.is_empty() {
+        parts.push(("real", real));
     }
     if record.real.is_none() && !stand_ins.is_empty() {
         let judged = |name: &String| match programs.iter().any(|program| program.name == *name) {
@@ -41,6 +47,8 @@ pub(super) fn parts(record: &Record) -> Vec<(&'static str, Vec<String>)> {
         };
         let names: Vec<_> = stand_ins.iter().map(judged).collect();
         parts.push(("stand-ins", vec![names.join(", "), "No workload ran.".into()]));
+    } else if !stand_ins.is_empty() {
+        parts.push(("stand-ins", vec![stand_ins.join(", ")]));
     }
     parts
 }
@@ -50,7 +58,7 @@ pub(super) fn as_text(record: &Record) -> String {
     parts(record).into_iter().map(part).collect::<Vec<_>>().join("\n")
 }
 
-/// What was down, and why a failure may be false, each under its heading.
+/// What was down, why a failure may be false, and each warning, under its heading.
 pub(super) fn causes(record: &Record) -> Vec<(&'static str, String)> {
     let Findings { last_words, other_minor, .. } = &record.findings;
     let heading = if record.outcome == Outcome::Success { "down" } else { "cause" };
@@ -69,5 +77,6 @@ pub(super) fn causes(record: &Record) -> Vec<(&'static str, String)> {
             format!("The release that kubespray asks for may not refuse this. It met {programs}.");
         causes.push(("doubt", text));
     }
+    causes.extend(record.warnings.iter().map(|warning| ("warning", warning.clone())));
     causes
 }

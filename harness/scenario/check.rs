@@ -42,6 +42,7 @@ pub(super) fn scenario(
         .map(|(name, signatures)| Ok((name.clone(), error(name, signatures, steps.len())?)))
         .collect::<Result<IndexMap<_, _>, Mistake>>()?;
     expectations(&definition)?;
+    mirrors(&definition)?;
     if definition.timeout.is_some_and(|timeout| timeout.is_zero()) {
         return refuse(&["timeout"], "`timeout` is a time such as `45m` or `90s`");
     }
@@ -75,6 +76,20 @@ fn expectations(definition: &Definition) -> Result<(), Mistake> {
             let hint = text::suggestion(name, known);
             let message = format!("`{name}` is neither `success` nor a name under `errors`{hint}");
             return refuse(&["expect", key], message);
+        }
+    }
+    Ok(())
+}
+
+fn mirrors(definition: &Definition) -> Result<(), Mistake> {
+    for (url, mirror) in &definition.mirrors {
+        let is_web = |url: url::Url| ["http", "https"].contains(&url.scheme());
+        if !url::Url::parse(url).is_ok_and(is_web) {
+            let message = "a mirror is a URL, such as `http://mirror.example.test:8080`";
+            return refuse(&["mirrors", url], message);
+        }
+        if mirror.lacks.iter().any(|name| name.trim().is_empty()) {
+            return refuse(&["mirrors", url], "an entry of `lacks` is empty");
         }
     }
     Ok(())

@@ -32,12 +32,17 @@ pub(super) struct File {
     pub vars: IndexMap<String, IndexMap<String, IgnoredAny>>,
     /// Start from the commit's sample group_vars. On unless the inventory has group_vars.
     pub sample_vars: Option<bool>,
+    /// The URL of each mirror or registry that the lab must answer as, beyond those in the variables.
+    #[serde(default)]
+    pub mirrors: IndexMap<String, Option<Mirror>>,
     /// Run kubespray from its tree, or built and installed as a collection.
     #[serde(default)]
     pub install: Install,
     /// The nodes' system.
     #[serde(default)]
     pub os: Os,
+    /// The system to take, with a warning, where `os` cannot be had.
+    pub os_fallback: Option<Os>,
     #[serde(default)]
     pub kubernetes: Tier,
     /// Steps that build the starting state. They must succeed.
@@ -81,6 +86,14 @@ pub(super) struct Step {
     pub forget: Option<Forget>,
     /// Power this node off.
     pub stop: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a mirror such as `{lacks: [runc.amd64]}`")]
+pub(super) struct Mirror {
+    /// The files and images that it does not have, each by the end of its path. `*` matches any text.
+    #[serde(default)]
+    pub lacks: Vec<String>,
 }
 
 /// Empty the fact cache.

@@ -4,12 +4,14 @@
 //! checked, with its inventories read, and is what a trial runs.
 
 pub(crate) mod arguments;
+pub(crate) mod cases;
 mod check;
 pub mod definition;
 mod file;
 mod hosts;
 pub(crate) mod inventory;
 mod mistake;
+mod overrides;
 pub(crate) mod tree;
 mod without;
 pub(crate) mod write;

@@ -16,10 +16,7 @@ pub(crate) struct Output {
 impl Output {
     /// Refuses a place where anything would be overwritten.
     pub fn new(path: &Path) -> Result<Self> {
-        let stem = path.file_stem().and_then(|stem| stem.to_str());
-        let stem =
-            stem.ok_or_else(|| Error::Usage(format!("{} is no file's name", path.display())))?;
-        let output = Self { path: path.to_owned(), folder: format!("{stem}.files") };
+        let output = Self::replacing(path)?;
         match [path, &output.files()].into_iter().find(|one| one.symlink_metadata().is_ok()) {
             Some(taken) => {
                 Err(Error::Usage(format!("{} exists; choose another name", taken.display())))
@@ -28,13 +25,24 @@ impl Output {
         }
     }
 
+    /// For a file that is respray's own.
+    pub fn replacing(path: &Path) -> Result<Self> {
+        let stem = path.file_stem().and_then(|stem| stem.to_str());
+        let stem =
+            stem.ok_or_else(|| Error::Usage(format!("{} is no file's name", path.display())))?;
+        Ok(Self { path: path.to_owned(), folder: format!("{stem}.files") })
+    }
+
     fn files(&self) -> PathBuf {
         self.path.with_file_name(&self.folder)
     }
 
     /// The same scenario, with its files in this output's folder.
-    pub(super) fn adopt(&self, mut definition: Definition) -> Result<Definition> {
-        let moved = |name: &str| format!("{}/{}", self.folder, name.trim_start_matches("./"));
+    pub fn adopt(&self, mut definition: Definition) -> Result<Definition> {
+        let moved = |name: &str| {
+            let name = name.trim_start_matches("./");
+            format!("{}/{}", self.folder, name.trim_start_matches(&format!("{}/", self.folder)))
+        };
         let files = std::mem::take(&mut definition.files);
         let mut inventories = Vec::new();
         let steps = definition.setup.iter_mut().chain(&mut definition.steps);

@@ -66,7 +66,7 @@ impl Node {
     }
 }
 
-/// The nodes, and what the gateway answers as: the proxies and load balancers that they name.
+/// The nodes, and what the gateway answers as: the proxies, mirrors and load balancers.
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Topology {
     pub nodes: Vec<Node>,
@@ -81,7 +81,19 @@ pub struct Topology {
 impl Topology {
     /// `hosts` are those of every step in turn, so a host may come several times.
     pub fn plan<'a>(hosts: impl IntoIterator<Item = &'a Host>) -> Result<Self> {
+        Self::plan_with_servers(hosts, [])
+    }
+
+    /// The gateway also answers at the host and the port of each of `urls`, unless that is a node.
+    pub(crate) fn plan_with_servers<'a>(
+        hosts: impl IntoIterator<Item = &'a Host>,
+        urls: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Self> {
         let mut topology = Self::default();
+        for (name, port) in urls.into_iter().filter_map(endpoint) {
+            topology.add_service(&name);
+            topology.proxy_ports.insert(port);
+        }
         for host in hosts {
             topology.add(host)?;
         }
@@ -127,7 +139,7 @@ impl Topology {
         };
         for proxy in [&host.http_proxy, &host.https_proxy].into_iter().flatten() {
             let (name, port) =
-                proxy_endpoint(proxy).ok_or_else(|| refuse("its proxy is not a URL".into()))?;
+                endpoint(proxy).ok_or_else(|| refuse("its proxy is not a URL".into()))?;
             self.add_service(&name);
             self.proxy_ports.insert(port);
         }
@@ -281,9 +293,9 @@ fn hostname(name: &str) -> String {
     Some(clean.trim_matches('-')).filter(|clean| !clean.is_empty()).unwrap_or("node").to_owned()
 }
 
-fn proxy_endpoint(proxy: &str) -> Option<(String, u16)> {
+fn endpoint(url: &str) -> Option<(String, u16)> {
     // People leave out the scheme, and do not escape a `#` or a `/` in the password.
-    let (scheme, rest) = proxy.split_once("://").unwrap_or(("http", proxy));
+    let (scheme, rest) = url.split_once("://").unwrap_or(("http", url));
     let url = url::Url::parse(&format!("{scheme}://{}", rest.rsplit('@').next()?)).ok()?;
     let name = url.host_str()?.trim_matches(['[', ']']);
     Some((name.to_owned(), url.port_or_known_default().unwrap_or(80)))

@@ -41,6 +41,8 @@ pub enum Event<'a> {
         name: &'a str,
         value: &'a Value,
     },
+    /// Something in the scenario may not do what its author means. The trial goes on.
+    Warning(&'a str),
     /// An earlier trial's checkpoint stands in for some of `setup`.
     CheckpointUsed,
     StepStarted(Position<'a>),

@@ -15,6 +15,8 @@ use crate::error::{Context, Error, Result};
 pub(super) const FORMAT: u32 = 1;
 pub(super) const RECORD: &str = "result.json";
 pub(super) const WRITTEN: &str = "written.json";
+pub(super) const CHANGES: &str = "changes.json";
+pub(super) const CLUSTER: &str = "cluster.json";
 pub(super) const DETAILS: &str = "details.json";
 pub(super) const EVENTS: &str = "events.jsonl";
 pub(super) const LOG: &str = "ansible.log";
@@ -41,6 +43,7 @@ pub(super) struct Evidence {
     step: usize,
     real: Option<Provenance>,
     findings: Findings,
+    warnings: Vec<String>,
     /// The first write that failed.
     trouble: Option<Error>,
 }
@@ -88,6 +91,7 @@ impl Evidence {
             let details = Details {
                 format: FORMAT,
                 respray: env!("CARGO_PKG_VERSION").into(),
+                number: run.read_dir()?.count() - 1,
                 worktree: trial.revision.is_edited(),
                 ansible_args: trial.options.ansible_args.clone(),
                 kube_versions: conditions.kube_versions.clone(),
@@ -103,6 +107,7 @@ impl Evidence {
                 step: 0,
                 real: None,
                 findings: Findings::default(),
+                warnings: Vec::new(),
                 trouble: None,
             })
         };
@@ -117,9 +122,10 @@ impl Evidence {
             Event::VariableSet { name, value } => {
                 self.log(format!("respray sets {name}: {value}\n").as_bytes())
             }
+            Event::Warning(text) => self.warnings.push(text.to_owned()),
             Event::CheckpointUsed => details.checkpoint = true,
             Event::StepStarted(position) => {
-                self.step = position.index;
+                (self.step, details.last_begun) = (position.index, Some(position.index));
                 self.log(format!("\n==== {position}\n").as_bytes())
             }
             Event::AnsibleStarted(versions) => {
@@ -166,7 +172,12 @@ impl Evidence {
         record.checkpoint = self.details.checkpoint;
         record.real.clone_from(&self.real);
         record.findings.clone_from(&self.findings);
+        record.warnings.clone_from(&self.warnings);
         let steps = self.details.steps.iter();
+        let unused =
+            steps.clone().flat_map(|step| &step.versions).flat_map(|one| &one.unused_speedups);
+        record.speedups_off =
+            indexmap::IndexSet::<_>::from_iter(unused.cloned()).into_iter().collect();
         record.variables = steps.flat_map(|step| step.variables.clone()).collect();
         write_json(&self.folder, DETAILS, &self.details).and(self.require_complete())
     }

@@ -29,8 +29,9 @@ impl Steps<'_, '_> {
         };
         events.spent("inspect", started);
         self.cluster.inspected();
-        let end = self.judge(number, cluster::results(answer), &Tasks::new());
-        self.lab.require_sound().await.map(|()| end)
+        let tasks = &Tasks::new();
+        let end = self.judge(number, cluster::results(answer), tasks);
+        self.lab.require_sound(tasks).await.map(|()| end)
     }
 
     /// A commit that installs the kubelet from another file must not pass with no inspection.

@@ -32,10 +32,11 @@ impl Job<'_> {
             // Toolchains and programs are fetched once for all trials, so not on this one's clock.
             let plan = survey::plan(self, lab, playbooks).await?;
             let limit = self.trial.scenario.timeout;
-            let end = tokio::time::timeout(limit, Steps::new(self, &plan, lab).run()).await;
+            let end =
+                tokio::time::timeout(limit, Box::pin(Steps::new(self, &plan, lab).run())).await;
             end.map_err(|_| Cause::TimeOut { seconds: limit.as_secs() })?
         };
-        let end = self.runner.interrupt.run_until_cancelled(work).await;
+        let end = self.runner.interrupt.run_until_cancelled(Box::pin(work)).await;
         let end = end.unwrap_or(Err(Stop::Interrupted));
         let is_discarded = matches!(end, Err(Stop::Interrupted | Stop::Usage(_)));
         if let Some(mut lab) = open {

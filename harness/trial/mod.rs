@@ -8,11 +8,13 @@ mod evidence;
 mod inspection;
 mod job;
 mod key;
+mod limits;
 mod narration;
 mod open_lab;
 mod plan;
 mod play;
 mod record;
+mod recording;
 mod saved;
 mod setup;
 mod steps;
@@ -102,6 +104,8 @@ pub struct Conditions {
     pub kube_versions: Vec<String>,
     /// The real tier's only source. A simulated trial gets its variables, to be compared.
     pub source: Option<Source>,
+    /// Keep what each step changes on the nodes, for `respray changes`.
+    pub records_changes: bool,
 }
 
 impl Trial {
@@ -161,7 +165,7 @@ impl Runner {
         let end = match Evidence::create(&self.folder, trial, conditions) {
             Ok(evidence) => {
                 let events = &Events::new(evidence, reader.clone());
-                let end = Job { runner: self, trial, conditions, events }.run().await;
+                let end = Box::pin(Job { runner: self, trial, conditions, events }.run()).await;
                 let saved = events.evidence().finish(&mut record);
                 saved.map_err(Stop::from).and(end)
             }

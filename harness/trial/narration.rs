@@ -1,7 +1,7 @@
 //! A trial's events as lines of progress.
 
 use super::{Event, Phase};
-use crate::progress::Progress;
+use crate::progress::{Progress, WARNING};
 use crate::text;
 
 pub(super) fn tell(event: Event, progress: &Progress) {
@@ -14,6 +14,7 @@ pub(super) fn tell(event: Event, progress: &Progress) {
         }
         Event::SourceOutOfReach { source, detail } => format!("cannot reach {source}: {detail}"),
         Event::VariableSet { name, value } => format!("respray sets {name}: {value}"),
+        Event::Warning(text) => format!("{WARNING}{text}"),
         Event::StepStarted(position) => position.to_string(),
         Event::AnsibleStarted(versions) if !versions.unused_speedups.is_empty() => format!(
             "off, as not checked on ansible-core {}: {}",

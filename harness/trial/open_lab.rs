@@ -8,9 +8,10 @@ use tokio::time::timeout;
 use super::job::Job;
 use super::plan::{Plan, Playbook};
 use super::stop::{Result, Stop};
+use super::task::Tasks;
 use super::{Event, Findings, Phase, evidence};
 use crate::lab::checkpoint::Checkpoint;
-use crate::lab::{Blueprint, Lab};
+use crate::lab::{Blueprint, Lab, Unmodelled};
 use crate::messages::{LabState, Program};
 use crate::scenario::Install;
 use crate::topology::Node;
@@ -27,6 +28,8 @@ pub(super) struct OpenLab<'a> {
     programs: Option<Vec<Program>>,
     /// The trees that the controller has.
     unpacked: BTreeSet<String>,
+    /// The steps' variables name something to download.
+    has_sources: bool,
     is_examined: bool,
 }
 
@@ -40,8 +43,8 @@ impl<'a> std::ops::Deref for OpenLab<'a> {
 
 impl<'a> OpenLab<'a> {
     pub fn new(job: Job<'a>, blueprint: Blueprint) -> Self {
-        let (lab, programs, unpacked, is_examined) = Default::default();
-        Self { job, blueprint, lab, programs, unpacked, is_examined }
+        let (lab, programs, unpacked, has_sources, is_examined) = Default::default();
+        Self { job, blueprint, lab, programs, unpacked, has_sources, is_examined }
     }
 
     pub fn blueprint(&self) -> &Blueprint {
@@ -68,6 +71,7 @@ impl<'a> OpenLab<'a> {
         if self.programs.is_some() {
             self.open().await?;
         }
+        self.has_sources = plan.settings.sources.iter().any(|one| one.urls().next().is_some());
         self.programs = Some(plan.settings.supply.all());
         Ok(self.lab_mut().boot(&plan.topology, &plan.settings, checkpoint).await?)
     }
@@ -90,10 +94,14 @@ impl<'a> OpenLab<'a> {
     }
 
     /// Fails if a part of the lab has died or a stand-in has met a call that it does not model.
-    pub async fn require_sound(&self) -> Result<()> {
+    pub async fn require_sound(&self, tasks: &Tasks) -> Result<()> {
         let mut calls = self.unmodelled().await.map_err(Stop::container_lost)?;
-        calls.dedup();
-        calls.truncate(5);
+        calls.dedup_by(|later, first| later.call == first.call);
+        let describe = |Unmodelled { call, at }| match at.and_then(|at| tasks.name_at(at)) {
+            Some(task) => format!("{call}, in `{task}`"),
+            None => call,
+        };
+        let calls = Vec::from_iter(calls.into_iter().take(5).map(describe));
         match calls.is_empty() {
             true => Ok(()),
             false => {
@@ -108,6 +116,7 @@ impl<'a> OpenLab<'a> {
         self.job.events.send(Event::Examined(&Findings {
             programs: state.programs(self.programs.as_deref().unwrap_or_default()),
             stand_ins: state.stand_ins(),
+            downloads: state.gateway.real.clone(),
             ..findings
         }));
     }
@@ -118,7 +127,7 @@ impl<'a> OpenLab<'a> {
         let Some(programs) = &self.programs else { return };
         events.send(Event::Phase(Phase::CollectingEvidence));
         if !self.is_examined
-            && !programs.is_empty()
+            && (!programs.is_empty() || self.has_sources)
             && let Ok(Ok(state)) = timeout(PATIENCE, self.state()).await
         {
             self.report(&state, Findings { last_words: state.all_down(), ..Findings::default() });

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::SystemTime;
 
 use super::job::Job;
-use super::stop;
+use super::{Event, stop};
 use crate::error::{Error, Result};
 use crate::kubespray::{Revision, Toolchain};
 use crate::lab::Blueprint;
@@ -84,14 +84,30 @@ pub(super) async fn resolve(job: Job<'_>, id: String) -> stop::Result<(Vec<Playb
         }
         playbooks.push(Playbook { index, revision, toolchain, request });
     }
-    // One controller serves all steps, and the newer Ansible of an upgrade runs on the older Python.
-    let old = playbooks.iter().any(|playbook| playbook.toolchain.os() == Os::Debian11);
+    // One controller serves all steps, and the other Ansible of an upgrade runs on this one's Python.
+    let mut systems = playbooks.iter().map(|playbook| playbook.toolchain.os());
+    let controller = systems.rfind(|&os| os != Os::Debian12).unwrap_or(Os::Debian12);
     let engine = runner.engine().await?;
-    let controller_image =
-        engine.controller_image(if old { Os::Debian11 } else { Os::Debian12 }, progress).await?;
-    let node_image = engine.node_image(scenario.os, progress).await?;
-    let (keep, real) = (options.keep, scenario.kubernetes == Tier::Real);
-    Ok((playbooks, Blueprint { id, node_image, controller_image, keep, real }))
+    let controller_image = engine.controller_image(controller, progress).await?;
+    let (os, node_image) = node_image(job).await?;
+    playbooks.iter_mut().for_each(|playbook| playbook.request.os = os);
+    let kept_as = options.keep.then(|| format!("{}::{}", scenario.name, trial.revision.reference));
+    let real = scenario.kubernetes == Tier::Real;
+    Ok((playbooks, Blueprint { id, node_image, controller_image, kept_as, real }))
+}
+
+/// The scenario's own system, or else the one that it lets stand in.
+async fn node_image(job: Job<'_>) -> Result<(Os, String)> {
+    let (engine, progress) = (job.runner.engine().await?, &job.events.for_builds());
+    let os = job.trial.scenario.os;
+    let error = match engine.node_image(os, progress).await {
+        Ok(image) => return Ok((os, image)),
+        Err(error) => error,
+    };
+    let Some(other) = job.trial.scenario.definition()?.os_fallback else { return Err(error) };
+    let why = text::shorten(error.to_string().lines().next().unwrap_or_default(), 200);
+    job.events.send(Event::Warning(&format!("the nodes are {other}, and not {os}: {why}")));
+    Ok((other, engine.node_image(other, progress).await?))
 }
 
 /// Refuses a host or group that the scenario names and no inventory has. `surveys` follow its `run` steps.

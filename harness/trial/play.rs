@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::Event;
 use super::steps::Steps;
 use super::stop::Result;
 use super::task::Tasks;
+use super::{Event, limits};
 use crate::error::Error;
 use crate::lab::Stream;
 use crate::messages::Message;
@@ -81,6 +81,9 @@ impl Steps<'_, '_> {
             return Err(cause.clone().into());
         }
         let end = judge.end(status?)?;
+        if let StepEnd::Failed(failures) = &end {
+            limits::excuse(&plan.surveys[at].wants.limits, failures)?;
+        }
         if has_programs && end == StepEnd::PASSED {
             return self.require_running(step, &down_before, &removed, tasks).await;
         }

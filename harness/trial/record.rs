@@ -21,6 +21,9 @@ pub struct Record {
     #[serde(rename = "ref")]
     pub reference: String,
     pub commit: String,
+    /// The tree was a worktree's, with edits that the commit lacks.
+    #[serde(default)]
+    pub dirty: bool,
     pub outcome: Outcome,
     /// The known error's name.
     pub error: Option<String>,
@@ -40,6 +43,9 @@ pub struct Record {
     pub seconds: f64,
     pub dir: PathBuf,
     pub stock: bool,
+    /// The speed-ups that stayed off in some step, since they were not checked on its Ansible.
+    #[serde(default)]
+    pub speedups_off: Vec<String>,
     /// An earlier trial's checkpoint stood in for some of `setup`.
     pub checkpoint: bool,
     pub fault: Option<Fault>,
@@ -49,6 +55,9 @@ pub struct Record {
     #[serde(default)]
     pub variables: Map<String, Value>,
     pub real: Option<Provenance>,
+    /// What in the scenario may not do what its author means.
+    #[serde(default)]
+    pub warnings: Vec<String>,
     #[serde(flatten)]
     pub findings: Findings,
 }
@@ -60,7 +69,9 @@ pub struct Record {
 pub struct Findings {
     /// The real programs that ran in the default tier.
     pub programs: Vec<Program>,
-    /// The stand-ins that ran.
+    /// The real manifests, charts and small tools that were served, each with where it is from.
+    pub downloads: Vec<String>,
+    /// The stand-ins that ran or were served.
     pub stand_ins: Vec<String>,
     /// Of the units and static pods that were down: with a failure, those that bear on it.
     pub last_words: Vec<LastWords>,
@@ -85,6 +96,7 @@ impl Record {
             scenario: trial.scenario.name.clone(),
             reference: trial.revision.reference.clone(),
             commit: trial.revision.commit.clone(),
+            dirty: trial.revision.is_edited(),
             outcome: Outcome::Inconclusive,
             error: None,
             expected: trial.expected.clone(),
@@ -97,12 +109,14 @@ impl Record {
             seconds: 0.0,
             dir: PathBuf::new(),
             stock: trial.options.stock,
+            speedups_off: Vec::new(),
             checkpoint: false,
             fault: None,
             failures: Vec::new(),
             nearest: None,
             variables: Map::new(),
             real: None,
+            warnings: Vec::new(),
             findings: Findings::default(),
         }
     }
@@ -164,6 +178,8 @@ pub struct Details {
     /// The format of the trial's folder.
     pub format: u32,
     pub respray: String,
+    /// How many trials of its run began before it.
+    pub number: usize,
     pub checkpoint: bool,
     /// The tree differs from the commit's.
     pub worktree: bool,
@@ -171,12 +187,14 @@ pub struct Details {
     pub kube_versions: Vec<String>,
     /// `setup`, then `steps`.
     pub steps: Vec<StepDetails>,
+    /// The index in `steps` of the last one that began.
+    pub last_begun: Option<usize>,
     /// The text of the failing task.
     pub task_source: Option<String>,
     /// The files of the tested tree that `steps` read.
     pub files_read: Vec<String>,
-    /// Seconds by what they went on: `build`, `open`, `boot`, `restore`, `save`, `setup`, `steps`
-    /// and `inspect`. `build` is for images, toolchains and downloads, which later trials reuse.
+    /// Seconds by what they went on: `build`, `open`, `boot`, `restore`, `save`, `setup`, `steps`,
+    /// `changes` and `inspect`. `build` is for images, toolchains and downloads, which later trials reuse.
     pub seconds: std::collections::BTreeMap<String, f64>,
 }
 

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 
-use super::evidence::{DETAILS, EVENTS, FORMAT, LOG, RECORD, SCENARIO, WRITTEN};
+use super::evidence::{CHANGES, CLUSTER, DETAILS, EVENTS, FORMAT, LOG, RECORD, SCENARIO, WRITTEN};
 use super::{Details, Logged, Record};
 use crate::cache::Cache;
+use crate::changes::{Snapshot, StepChanges};
 use crate::error::{Context, Error, Result};
 use crate::scenario::Scenario;
 use crate::written::Written;
@@ -77,8 +78,28 @@ impl Saved {
 
     /// The files that were written on each node, which only a `--fresh` trial keeps.
     pub(crate) fn written(&self) -> Result<Option<BTreeMap<String, Written>>> {
-        let path = self.folder.join(WRITTEN);
+        self.attachment(WRITTEN)
+    }
+
+    /// What each step changed, if the trial recorded that.
+    pub(crate) fn changes(&self) -> Result<Option<Vec<StepChanges>>> {
+        self.attachment(CHANGES)
+    }
+
+    /// The nodes as the last of those steps left them.
+    pub(crate) fn cluster(&self) -> Result<Option<Snapshot>> {
+        self.attachment(CLUSTER)
+    }
+
+    fn attachment<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        let path = self.folder.join(name);
         path.exists().then(|| read_json(&path)).transpose()
+    }
+
+    /// The last lines of a node's journal, which a trial keeps unless it passes.
+    pub(crate) fn journal(&self, host: &str, lines: usize) -> Option<String> {
+        let text = std::fs::read(self.folder.join(crate::lab::journal_name(host))).ok()?;
+        Some(crate::text::last_lines(&String::from_utf8_lossy(&text), lines))
     }
 
     /// Ansible's own output.

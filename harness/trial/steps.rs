@@ -6,6 +6,7 @@ use super::Event;
 use super::job::Job;
 use super::open_lab::OpenLab;
 use super::plan::Plan;
+use super::recording::Recording;
 use super::stop::{Result, Stop};
 use super::task::Tasks;
 use crate::ansible::{Status, TaskResult};
@@ -19,19 +20,25 @@ pub(super) struct Steps<'a, 'lab> {
     pub lab: &'a mut OpenLab<'lab>,
     /// What the steps so far should have made of a real cluster.
     pub cluster: Cluster,
+    pub recording: Recording,
 }
 
 impl<'a, 'lab> Steps<'a, 'lab> {
     pub fn new(job: Job<'a>, plan: &'a Plan, lab: &'a mut OpenLab<'lab>) -> Self {
-        Self { job, plan, lab, cluster: Cluster::default() }
+        Self { job, plan, lab, cluster: Cluster::default(), recording: Recording::default() }
     }
 
     pub async fn run(mut self) -> Result<StepEnd> {
         self.set_up().await?;
         let scenario = &self.job.trial.scenario;
         let mut partial = false;
+        self.record_changes(None).await;
         for (index, step) in scenario.all_steps().enumerate().skip(scenario.setup.len()) {
-            match self.step(index, step).await? {
+            let end = self.step(index, step).await?;
+            if matches!(step, Step::Run(_) | Step::Shell(_)) {
+                self.record_changes(self.job.trial.number(index)).await;
+            }
+            match end {
                 StepEnd::Passed { partial: ended_early } => partial |= ended_early,
                 failed => return Ok(failed),
             }
@@ -58,7 +65,7 @@ impl<'a, 'lab> Steps<'a, 'lab> {
         };
         events.spent(if position.in_setup { "setup" } else { "steps" }, started);
         // Whatever the step seemed to do, it counts only if the lab and the evidence are sound.
-        self.lab.require_sound().await?;
+        self.lab.require_sound(tasks).await?;
         events.evidence().require_complete()?;
         if let Ok(StepEnd::Failed(failures)) = &end {
             self.explain(failures, tasks).await?;
@@ -80,6 +87,7 @@ impl<'a, 'lab> Steps<'a, 'lab> {
         tokio::select! {
             done = work => Ok(done?),
             lost = self.lab.lost_container() => Err(Stop::container_lost(lost)),
+            lost = self.lab.run_errands() => Err(Stop::container_lost(lost)),
             never = tasks.announce_waits(self.lab, self.job.events) => never,
         }
     }

@@ -14,7 +14,7 @@ use crate::scenario::{Os, Source};
 use crate::verdict::Cause;
 
 /// The sources to try, in order.
-fn sources(job: Job) -> crate::Result<Vec<Source>> {
+pub(super) fn sources(job: Job) -> crate::Result<Vec<Source>> {
     let named = std::env::var("RESPRAY_REAL_SOURCE").ok().filter(|name| !name.is_empty());
     Ok(match (job.conditions.source, named) {
         (Some(source), _) => vec![source],

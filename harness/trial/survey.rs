@@ -9,7 +9,7 @@ use super::job::Job;
 use super::open_lab::OpenLab;
 use super::plan::{self, Plan, Playbook};
 use super::stop::{Result, Stop};
-use super::{Event, Phase, StepDetails, blame, supply};
+use super::{Event, Phase, StepDetails, blame, limits, supply};
 use crate::error::Error;
 use crate::kubespray::Toolchain;
 use crate::lab::Lab;
@@ -24,6 +24,9 @@ pub(super) async fn plan(
     playbooks: Vec<Playbook>,
 ) -> Result<Plan> {
     let started = Instant::now();
+    for warning in job.trial.scenario.warnings() {
+        job.events.send(Event::Warning(&warning));
+    }
     job.events.send(Event::Phase(Phase::ReadingInventory));
     lab.open().await?;
     job.events.spent("open", started);
@@ -40,6 +43,7 @@ pub(super) async fn plan(
         Tier::Simulated => read_inventories(job, lab, &mut plan, job.conditions.source).await?,
         Tier::Real => supply::real_tier(job, lab, &mut plan).await?,
     }
+    limits::announce(job, &plan)?;
     supply::programs(job, lab, &mut plan).await?;
     announce(job, &plan, installed);
     Ok(plan)
@@ -112,6 +116,13 @@ pub(super) async fn read_inventories(
     plan.settings = LabSettings {
         pods_subnet: needs.and_then(|needs| needs.pods_subnet.clone()),
         cluster_subnets: plan.surveys.iter().flat_map(|one| one.wants.subnets.clone()).collect(),
+        feature_gates: plan
+            .surveys
+            .iter()
+            .flat_map(|one| one.wants.feature_gates.clone())
+            .collect(),
+        sources: plan.surveys.iter().map(|one| one.wants.sources.clone()).collect(),
+        asks_upstream: supply::sources(job)?.contains(&Source::Upstream),
         ..LabSettings::default()
     };
     job.events.spent("open", started);
@@ -128,6 +139,8 @@ pub(super) async fn read(
     let surveys = tokio::time::timeout(limit, try_join_all(surveys)).await;
     let surveys = surveys.map_err(|_| Cause::InventoryTimeOut)??;
     plan::check_names(scenario, &surveys)?;
-    let topology = Topology::plan(surveys.iter().flat_map(|survey| &survey.hosts))?;
+    let hosts = surveys.iter().flat_map(|survey| &survey.hosts);
+    let urls = surveys.iter().flat_map(|survey| survey.wants.sources.urls());
+    let topology = Topology::plan_with_servers(hosts, urls)?;
     Ok((surveys, topology))
 }

@@ -33,24 +33,38 @@ impl Task {
     }
 }
 
-/// The task under way, and the first of the step that has failed.
-pub(super) struct Tasks(Mutex<(Task, Option<Task>)>);
+struct State {
+    current: Task,
+    /// The first of the step that has failed.
+    failed: Option<Task>,
+    /// When each task began, and its name.
+    all: Vec<(Instant, String)>,
+}
+
+pub(super) struct Tasks(Mutex<State>);
 
 impl Tasks {
     pub fn new() -> Self {
-        Self(Mutex::new((Task::begin(""), None)))
+        Self(Mutex::new(State { current: Task::begin(""), failed: None, all: Vec::new() }))
     }
 
-    fn lock(&self) -> MutexGuard<'_, (Task, Option<Task>)> {
+    fn lock(&self) -> MutexGuard<'_, State> {
         self.0.lock().expect("nothing panics with this lock")
     }
 
     pub fn begin(&self, name: &str) {
-        self.lock().0 = Task::begin(name);
+        let mut state = self.lock();
+        state.current = Task::begin(name);
+        state.all.push((Instant::now(), name.to_owned()));
+    }
+
+    /// The task that was under way at that moment.
+    pub fn name_at(&self, moment: Instant) -> Option<String> {
+        self.lock().all.iter().rfind(|(began, _)| *began <= moment).map(|(_, name)| name.clone())
     }
 
     pub fn see(&self, result: &TaskResult) {
-        let (current, failed) = &mut *self.lock();
+        let State { current, failed, .. } = &mut *self.lock();
         current.hosts.insert(result.host.clone());
         if matches!(result.status, Status::Failed | Status::Unreachable) && !result.ignored {
             let failed = failed.get_or_insert(Task { hosts: BTreeSet::new(), ..current.clone() });
@@ -60,12 +74,12 @@ impl Tasks {
     }
 
     pub fn has_failure(&self) -> bool {
-        self.lock().1.is_some()
+        self.lock().failed.is_some()
     }
 
     /// Its ages count from now.
     pub fn failed(&self) -> Option<FailedTask> {
-        self.lock().1.as_ref().map(Task::as_failed)
+        self.lock().failed.as_ref().map(Task::as_failed)
     }
 
     /// Says what a long task may be waiting for. It never returns.
@@ -73,7 +87,7 @@ impl Tasks {
         let mut announced = Instant::now();
         loop {
             tokio::time::sleep(Duration::from_secs(2)).await;
-            let task = self.lock().0.clone();
+            let task = self.lock().current.clone();
             if task.began.max(announced).elapsed() < LONG {
                 continue;
             }

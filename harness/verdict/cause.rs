@@ -28,11 +28,11 @@ pub enum Cause {
     BrokenDefaults { detail: String },
     /// In a bisect, this commit refuses a scenario that both ends have run.
     ScenarioRefused { detail: String },
-    /// The scenario's variables do not go with the tier or with `--kube-version`.
+    /// The scenario's variables ask for what the lab cannot do, or do not go with `--kube-version`.
     UnsupportedSetting { detail: String },
     /// No source has a program or an image that the commit asks for.
     MissingProgram { detail: String },
-    /// A task asked for a package that a sealed node does not have.
+    /// Only in stored records: a task asked for a package that the node's image lacked.
     MissingPackage { detail: String },
     /// A step of `setup` failed, so the steps under test did not run.
     SetupFailed { failure: Failure },
@@ -42,6 +42,8 @@ pub enum Cause {
     RefusedConnection { task: String, address: SocketAddr },
     /// The task failed for want of a pod, and the default tier runs none.
     NeedsWorkload { task: String, address: SocketAddr },
+    /// The task missed something, which these files may hold where they are the real ones.
+    NeedsRealFile { task: String, files: Vec<String> },
     /// A `pause` task waits for an answer.
     TaskPrompts { task: String },
     /// A play has `vars_prompt`.
@@ -157,11 +159,18 @@ impl Display for Cause {
             }
             Self::RefusedConnection { task, address } => write!(
                 f,
-                "`{task}` failed, and the lab refused a connection to {address}, where it has no server"
+                "`{task}` failed, and the lab refused a connection to {address}, where it has no \
+                 server; if that is a mirror, list it under `mirrors`"
             ),
             Self::NeedsWorkload { task, address } => write!(
                 f,
                 "`{task}` failed, and the task needs the pod behind {address}, and no workload runs"
+            ),
+            Self::NeedsRealFile { task, files } => write!(
+                f,
+                "`{task}` failed, perhaps since an empty stand-in was served for {}; \
+                 run it where upstream answers",
+                files.join(" and ")
             ),
             Self::TaskPrompts { task } => {
                 write!(f, "the task '{task}' prompts, and nobody can answer")

@@ -16,6 +16,10 @@ const WAITED: f64 = 10.0;
 const UNSERVED: [&str; 2] =
     ["the server is currently unable to handle the request", "failed calling webhook"];
 
+/// What Kubernetes and Ansible say of an object, a kind or a file that is not there.
+const ABSENT: [&str; 5] =
+    ["not found", "NotFound", "no matches for kind", "does not exist", "No such file"];
+
 /// The name under which a unit that a playbook has left down appears among a trial's results.
 pub(crate) const CHECK: &str = "respray | The node's services and static pods run";
 
@@ -74,7 +78,7 @@ impl LabState {
     pub fn stand_ins(&self) -> Vec<String> {
         let notes = self.nodes.values().flat_map(|node| node.ran.keys());
         let names = notes.filter(|note| !note.contains(|c: char| c.is_ascii_digit()));
-        names.cloned().collect::<BTreeSet<_>>().into_iter().collect()
+        names.chain(&self.gateway.stand_ins).cloned().collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     fn down(&self, wanted: impl Fn(&str, &Down) -> bool) -> Vec<LastWords> {
@@ -132,8 +136,13 @@ impl LabState {
     /// Why the failures are the lab's doing, if they may be.
     pub fn obstacle(&self, failed: &FailedTask, failures: &[Failure]) -> Option<Cause> {
         let mentions = |text: &str| failures.iter().any(|failure| failure.message.contains(text));
-        self.refusals.iter().find_map(|refusal| {
-            let task = failures[0].task.clone().unwrap_or_default();
+        let task = || failures[0].task.clone().unwrap_or_default();
+        let files = &self.gateway.placeholders;
+        if !files.is_empty() && ABSENT.into_iter().any(mentions) {
+            return Some(Cause::NeedsRealFile { task: task(), files: files.clone() });
+        }
+        self.gateway.refusals.iter().find_map(|refusal| {
+            let task = task();
             let address = SocketAddr::new(refusal.address, refusal.port);
             if refusal.workload {
                 (mentions(&address.to_string()) || UNSERVED.into_iter().any(mentions))

@@ -5,6 +5,7 @@ pub(crate) mod cluster;
 pub(crate) mod lab_state;
 mod signature;
 mod step;
+mod wording;
 
 use serde::{Deserialize, Serialize};
 

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::Failure;
+use super::{Failure, wording};
 use crate::ansible;
 use crate::scenario::Signature;
 use crate::text::fold;
@@ -48,13 +48,18 @@ fn differences(signature: &Signature, failure: &Failure) -> Vec<Difference> {
         }
     };
     let message = fold(&failure.message);
+    let reworded = wording::other(&message);
     compare("task", signature.task.as_deref(), failure.task.as_deref(), &task_matches);
     compare("host", signature.host.as_deref(), failure.host.as_deref(), &|a, b| a == b);
     compare("message", signature.message.as_deref(), Some(&message), &|part, whole| {
-        whole.contains(&fold(part))
+        let part = fold(part);
+        let has = |part: &str| whole.contains(part) || reworded.contains(part);
+        has(&part) || wording::unframed(&part).is_some_and(has)
     });
     if let Some(regex) = &signature.regex {
-        compare("regex", Some(regex.as_str()), Some(&message), &|_, whole| regex.is_match(whole));
+        compare("regex", Some(regex.as_str()), Some(&message), &|_, whole| {
+            regex.is_match(whole) || regex.is_match(&reworded)
+        });
     }
     let (expected, actual) =
         (signature.step.map(|step| step.to_string()), failure.step.map(|step| step.to_string()));

@@ -70,7 +70,6 @@ impl StepJudge {
             Message::TaskCrashed { task, detail } => {
                 self.give_up(Cause::TaskCrashed { task, detail })
             }
-            Message::MissingPackage { detail } => self.give_up(Cause::MissingPackage { detail }),
             Message::Until => self.reached = true,
             Message::Recap { hosts } => self.recap = Some(hosts),
         }

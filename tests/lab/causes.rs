@@ -7,6 +7,7 @@ pub fn all() -> Vec<Test> {
     tests![
         a_wait_shows_the_last_words_of_what_died_and_a_known_error_can_name_them,
         a_connection_that_the_gateway_refuses_is_no_verdict,
+        a_node_that_does_not_boot_says_why,
         a_connection_that_a_node_refuses_is_one,
     ]
 }
@@ -39,4 +40,12 @@ fn a_connection_that_the_gateway_refuses_is_no_verdict() {
 
 fn a_connection_that_a_node_refuses_is_one() {
     scenario("curl -s http://10.0.0.1:8081/file", "").run("").gives(1, "unknown-failure", "");
+}
+
+fn a_node_that_does_not_boot_says_why() {
+    let setup =
+        "setup: [{host: a, shell: 'echo Nonsense >>/etc/ssh/sshd_config'}, run: mark.yml]\n";
+    let ran = Bench::new(&format!("{ONE}{setup}steps: [run: mark.yml]\n")).run("");
+    ran.gives(3, "inconclusive", "bad configuration options");
+    ran.ends(3, "sshd does not run");
 }

@@ -16,7 +16,9 @@ pub fn all() -> Vec<Test> {
             Box::new(move || compare(version)),
         )
     };
-    let checked = ["2.12.5", "2.14.18", "2.15.13", "2.16.14", "2.17.14", "2.18.6"].map(test);
+    let checked =
+        ["2.12.5", "2.14.18", "2.15.13", "2.16.14", "2.17.14", "2.18.6", "2.19.5", "2.20.0"]
+            .map(test);
     checked
         .into_iter()
         .chain(tests![
@@ -42,8 +44,9 @@ fn a_file_that_differs_is_named_and_a_key_is_not() {
 }
 
 fn slow_on_another_version_the_speed_ups_stay_off() {
-    let ran = pinned("2.19.5").respray("run s.yml --ref pinned --expect told --json");
-    ran.gives(0, "known-error", "off, as not checked on ansible-core 2.19.5: threads, sessions");
+    let ran = pinned("2.13.13").respray("run s.yml --ref pinned --expect told --json");
+    ran.gives(0, "known-error", "off, as not checked on ansible-core 2.13.13: threads, sessions");
+    ran.ends(0, "without the speed-ups threads");
 }
 
 fn compare(version: &str) {

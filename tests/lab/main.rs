@@ -5,14 +5,18 @@ mod causes;
 mod checkpoints;
 mod differential;
 mod drafts;
+mod engines;
 mod exactness;
 mod faults;
+mod hunt;
 mod inventories;
 mod isolation;
 mod programs;
 mod real;
 mod reports;
+mod review;
 mod shrink;
+mod supplies;
 mod support;
 mod triage;
 mod verdicts;
@@ -39,6 +43,10 @@ fn main() -> std::process::ExitCode {
         ("isolation", isolation::all()),
         ("checkpoints", checkpoints::all()),
         ("programs", programs::all()),
+        ("supplies", supplies::all()),
+        ("engines", engines::all()),
+        ("review", review::all()),
+        ("hunt", hunt::all()),
         ("real", real::all()),
         ("bisect", bisect::all()),
         ("shrink", shrink::all()),

@@ -128,12 +128,16 @@ impl<'a> Plan<'a> {
             (r"bullseye|debian\D{0,12}11", Os::Debian11),
             (r"bookworm|debian\D{0,12}12", Os::Debian12),
             (r"trixie|debian\D{0,12}13", Os::Debian13),
+            (r"jammy|ubuntu\D{0,12}22\.04", Os::Ubuntu2204),
+            (r"noble|ubuntu\D{0,12}24\.04", Os::Ubuntu2404),
+            (r"rocky\D{0,18}9\b", Os::Rocky9),
+            (r"alma\D{0,18}9\b", Os::AlmaLinux9),
         ];
         if let Some((_, os)) = exact.iter().find(|(pattern, _)| regex(pattern).is_match(&text)) {
             self.os = *os;
             return;
         }
-        // Only Debian can be built without a registry, so Ubuntu gets the Debian that it comes from.
+        // An older Ubuntu gets the Debian that it comes from.
         if regex!(r"buster|focal|bionic|debian\D{0,12}10|ubuntu\D{0,3}(18|20)").is_match(&text) {
             self.os = Os::Debian11;
         }
@@ -191,6 +195,9 @@ impl<'a> Plan<'a> {
     pub fn add_public_parts(&self, definition: &mut Definition) {
         definition.issue.clone_from(&self.report.url);
         definition.os = Some(self.os);
+        // Only Debian can be built without a registry.
+        let is_debian = [Os::Debian11, Os::Debian12, Os::Debian13].contains(&self.os);
+        definition.os_fallback = (!is_debian).then(Os::default);
         let in_log = regex!(r"kubernetes_sigs[./]kubespray");
         if self.tested().collection
             || self.report.form.places(Part::Output).any(|text| in_log.is_match(text))

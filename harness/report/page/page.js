@@ -29,7 +29,7 @@ function failure(trial) {
   return make("div", { className: "beside" },
     trial.failure && section("Failure", make("pre", {}, fields(trial.failure))),
     trial.signatures.length ? section(`Known error: ${trial.known}`, make("pre", {}, trial.signatures.map(fields).join("\n\nor\n\n")), differences) : null,
-    trial.source && section("The task's source", make("pre", {}, trial.source)));
+    trial.source && section(`The task, at ${trial.failure?.source}`, make("pre", {}, trial.source)));
 }
 
 function parting({ ref, parting }) {
@@ -38,12 +38,36 @@ function parting({ ref, parting }) {
   return section(`First difference from ${parting.other}, skipped tasks aside`, table(["ref", "host", "task", "status"], [side(ref, parting.here), side(parting.other, parting.there)]));
 }
 
-function lab({ steps }) {
+function journal(trial) {
+  return trial.journal ? section(`The end of ${trial.failure.host}'s journal`, make("pre", { id: "journal" }, trial.journal)) : null;
+}
+
+// A diff is drawn only when it is opened, since a new cluster has thousands of lines.
+function change({ kind, name, how, diff }) {
+  const title = `${["file", "object"].includes(kind) ? "" : kind.replace("-", " ") + " "}${name}: ${how}`;
+  if (!diff) return make("p", {}, title);
+  const line = (text) => make("span", { className: { "+": "ok", "-": "failed", "@": "quiet" }[text[0]] ?? "" }, `${text}\n`);
+  const details = make("details", {}, make("summary", {}, title));
+  details.addEventListener("toggle", () => details.append(make("pre", {}, diff.trimEnd().split("\n").map(line))), { once: true });
+  return details;
+}
+
+function changes(trial) {
+  const host = (one) => make("details", { open: one.outside_limit },
+    make("summary", { className: one.outside_limit ? "ignored" : "" }, `${one.host ?? "Kubernetes objects"}${one.outside_limit ? ", outside the limit" : ""} (${one.changes.length})`),
+    one.changes.map(change));
+  const part = ({ title, hosts, unrecorded }) => [
+    make("h4", {}, title), ...hosts.map(host), hosts.length || unrecorded.length ? null : make("p", {}, "No difference."),
+    unrecorded.length ? make("p", {}, `Not recorded: ${unrecorded.join(", ")}`) : null];
+  return trial.changes.length ? section("Changes", trial.changes.flatMap(part)) : null;
+}
+
+function lab({ steps, fates }) {
   const hosts = new Map(steps.flatMap((step) => step.hosts).map((host) => [host.name, host]));
-  const stepRow = (step) => row("td", [step.step ?? "setup", step.title, step.commit?.slice(0, 9) ?? "", step.limit ?? "", step.hosts.map((host) => host.name).join(", ")]);
+  const stepRow = (step, at) => row("td", [step.step ?? "setup", step.title, make("td", { className: fates[at] === "never ran" ? "ignored" : "" }, fates[at]), step.commit?.slice(0, 9) ?? "", step.limit ?? "", step.hosts.map((host) => host.name).join(", ")]);
   const hostRow = (host) => row("td", [host.name, host.ansible_host ?? "", host.ip ?? "", host.groups.join(", ")]);
   return [
-    section("Steps", table(["step", "command", "commit", "limit", "hosts"], steps.map(stepRow))),
+    section("Steps", table(["step", "command", "", "commit", "limit", "hosts"], steps.map(stepRow))),
     section("Hosts", table(["host", "ansible_host", "ip", "groups"], [...hosts.values()].map(hostRow))),
   ];
 }
@@ -60,7 +84,8 @@ function timeline(trial) {
       return words.every((word) => text.includes(word)) && (skipped.checked || Object.values(results).some(([status]) => status !== "skipped"));
     });
     const cell = ([status, message] = ["", ""]) => make("td", { className: status, title: message }, status);
-    const rows = shown.map(([step, task, at, results]) => row("td", [step ?? "setup", `${at.toFixed(0)} s`, task, ...hosts.map((host) => cell(Object.hasOwn(results, host) ? results[host] : undefined))]));
+    const name = (task, source) => make("td", {}, task, make("br"), make("small", { className: "quiet" }, source));
+    const rows = shown.map(([step, task, at, results, source]) => row("td", [step ?? "setup", `${at.toFixed(0)} s`, name(task, source), ...hosts.map((host) => cell(Object.hasOwn(results, host) ? results[host] : undefined))]));
     body.replaceChildren(make("p", { className: "quiet" }, `${shown.length} of ${trial.timeline.length} tasks`), table(["step", "at", "task", ...hosts], rows));
   };
   search.oninput = skipped.onchange = draw;
@@ -76,7 +101,11 @@ function show() {
     make("p", {}, trial.title), make("p", { className: "quiet" }, trial.how),
     trial.reason && make("pre", {}, trial.reason),
     failure(trial), trial.causes.map(([heading, text]) => section(heading[0].toUpperCase() + heading.slice(1), make("pre", {}, text))),
-    parting(trial), trial.parts ? section("What this result vouches for", make("pre", {}, trial.parts)) : null, lab(trial), timeline(trial)));
+    journal(trial), parting(trial), trial.parts ? section("What this result vouches for", make("pre", {}, trial.parts)) : null, lab(trial), timeline(trial), changes(trial)));
+  // The timeline and the journal scroll within the page, so the failure's text stays in sight.
+  const failed = trial.failure && [...document.querySelectorAll("#timeline td.failed, #timeline td.unreachable")].at(-1);
+  if (failed) failed.closest(".scroll").scrollTop = failed.offsetTop - 200;
+  document.getElementById("journal")?.scrollTo(0, 1e9);
 }
 addEventListener("hashchange", show);
 show();

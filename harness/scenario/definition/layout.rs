@@ -10,7 +10,8 @@ use crate::text;
 pub(super) type Sections = IndexMap<&'static str, Option<Value>>;
 
 /// A key that is written for the first time gets a blank line above it if it is one of these.
-const SET_APART: [&str; 7] = ["os", "inventory", "vars", "setup", "steps", "errors", "expect"];
+const SET_APART: [&str; 8] =
+    ["os", "inventory", "vars", "mirrors", "setup", "steps", "errors", "expect"];
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Layout {

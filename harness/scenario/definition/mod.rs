@@ -73,6 +73,7 @@ pub struct Definition {
     pub issue: Option<String>,
     /// `None` stands for the default system.
     pub os: Option<Os>,
+    pub os_fallback: Option<Os>,
     pub install: Install,
     pub kubernetes: Tier,
     pub sample_vars: Option<bool>,
@@ -81,6 +82,8 @@ pub struct Definition {
     pub inventory: Inventory,
     /// Each group's variables.
     pub vars: IndexMap<String, Variables>,
+    /// By their URLs.
+    pub mirrors: IndexMap<String, Mirror>,
     pub setup: Vec<Step>,
     pub steps: Vec<Step>,
     pub errors: IndexMap<String, Vec<Signature>>,
@@ -88,6 +91,14 @@ pub struct Definition {
     /// Inventories, `group_vars`, `@file`s and the like, by their path from the scenario's folder.
     pub files: Files,
     layout: Layout,
+}
+
+/// A server of files, packages or images that the lab answers as.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Mirror {
+    /// What it does not have, each by the end of its path. `*` matches any text.
+    pub lacks: Vec<String>,
 }
 
 /// Where the hosts are listed. [`Definition::edit_hosts`] edits either kind.
@@ -144,6 +155,7 @@ impl Definition {
             title: None,
             issue: None,
             os: None,
+            os_fallback: None,
             install: Install::default(),
             kubernetes: Tier::default(),
             sample_vars: None,
@@ -151,6 +163,7 @@ impl Definition {
             timeout: None,
             inventory,
             vars: IndexMap::new(),
+            mirrors: IndexMap::new(),
             setup: Vec::new(),
             steps: Vec::new(),
             errors: IndexMap::new(),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Definition, Inventory, Layout, Run, Signature, Step, Variables};
+use super::{Definition, Inventory, Layout, Mirror, Run, Signature, Step, Variables};
 use crate::scenario::file::{self, File, OneOrMany, Source};
 use crate::scenario::mistake::{self, Mistake, refuse};
 use crate::scenario::yaml::{self, Data, Value};
@@ -23,6 +23,7 @@ pub(in crate::scenario) fn read(source: &str) -> Result<Definition, Mistake> {
         title: file.title,
         issue: file.issue,
         os: whole.get("os").map(|_| file.os),
+        os_fallback: file.os_fallback,
         install: file.install,
         kubernetes: file.kubernetes,
         sample_vars: file.sample_vars,
@@ -30,6 +31,7 @@ pub(in crate::scenario) fn read(source: &str) -> Result<Definition, Mistake> {
         timeout: file.timeout.as_deref().map(timeout).transpose()?,
         inventory: file.inventory.into(),
         vars: file.vars.into_keys().map(|group| variables(group, &whole)).collect(),
+        mirrors: file.mirrors.into_iter().map(mirror).collect(),
         setup: steps("setup", file.setup)?,
         steps: steps("steps", file.steps)?,
         errors: file.errors.into_iter().map(|(name, all)| (name, signatures(all))).collect(),
@@ -44,6 +46,10 @@ pub(in crate::scenario) fn read(source: &str) -> Result<Definition, Mistake> {
 fn timeout(text: &str) -> Result<Duration, Mistake> {
     humantime::parse_duration(text)
         .or_else(|_| refuse(&["timeout"], "`timeout` is a time such as `45m` or `90s`"))
+}
+
+fn mirror((url, written): (String, Option<file::Mirror>)) -> (String, Mirror) {
+    (url, Mirror { lacks: written.map(|mirror| mirror.lacks).unwrap_or_default() })
 }
 
 fn variables(group: String, whole: &Value) -> (String, Variables) {

@@ -54,6 +54,8 @@ prop_compose! {
         files in prop::collection::btree_map("[a-c]", vec(any::<u8>(), 0..4), 0..2),
     ) -> Definition {
         Definition {
+            mirrors: IndexMap::new(),
+            os_fallback: None,
             name: "s".into(),
             install: if collection { Install::Collection } else { Install::Checkout },
             kubernetes: if real { Tier::Real } else { Tier::Simulated },

@@ -1,7 +1,7 @@
 //! From a definition to the YAML value of each top-level key.
 
 use super::layout::Sections;
-use super::{Definition, Inventory, Signature, Step, Variables};
+use super::{Definition, Inventory, Mirror, Signature, Step, Variables};
 use crate::scenario::yaml::{Data, Style, Value};
 use crate::scenario::{Install, Shell, Tier};
 
@@ -10,12 +10,14 @@ impl Definition {
     pub(super) fn sections(&self) -> Sections {
         let steps = |steps: &[Step]| steps.iter().map(step).collect();
         let vars = self.vars.iter().map(|(group, own)| (group, variables(own)));
+        let mirrors = self.mirrors.iter().map(|(url, own)| (url, mirror(own)));
         let errors = self.errors.iter().map(|(name, all)| (name, signatures(all)));
         let expect = self.expect.iter().map(|(key, outcome)| (key, word(outcome)));
         Sections::from([
             ("title", text(&self.title)),
             ("issue", text(&self.issue)),
             ("os", self.os.map(word)),
+            ("os_fallback", self.os_fallback.map(word)),
             ("install", (self.install == Install::Collection).then(|| "collection".into())),
             ("kubernetes", (self.kubernetes != Tier::default()).then(|| word(self.kubernetes))),
             ("sample_vars", self.sample_vars.map(Value::from)),
@@ -27,6 +29,7 @@ impl Definition {
             ),
             ("inventory", Some(inventory(&self.inventory))),
             ("vars", (!self.vars.is_empty()).then(|| Value::map(vars))),
+            ("mirrors", (!self.mirrors.is_empty()).then(|| Value::map(mirrors))),
             ("setup", (!self.setup.is_empty()).then(|| steps(&self.setup))),
             ("steps", Some(steps(&self.steps))),
             ("errors", (!self.errors.is_empty()).then(|| Value::map(errors))),
@@ -70,6 +73,10 @@ fn variables(variables: &Variables) -> Value {
     // `<<` merges another mapping into this one only if it has no quotes.
     let key = |name: &str| if name == "<<" { Data::Typed(name.into()).into() } else { word(name) };
     Data::Map(variables.iter().map(|(name, value)| (key(name), value.clone())).collect()).into()
+}
+
+fn mirror(mirror: &Mirror) -> Value {
+    Value::map([("lacks", mirror.lacks.iter().map(word).collect::<Value>().styled(Style::Flow))])
 }
 
 fn step(step: &Step) -> Value {

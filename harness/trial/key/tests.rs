@@ -59,7 +59,10 @@ fn key(rest: u8, changed: &str, to: u8) -> String {
     let survey: Survey = serde_json::from_value(json!({
         "hosts": [host], "everyone": [], "groups": [], "digest": fill("<digest>"),
         "overrides": "", "variables": {}, "limit": null, "objection": null, "needs": null,
-        "wants": {"programs": [], "subnets": []},
+        "wants": {
+            "programs": [], "subnets": [], "limits": [], "feature_gates": [],
+            "sources": {"files": [], "charts": [], "docker": [], "mirrors": []},
+        },
     }))
     .unwrap();
     let later =

@@ -5,7 +5,7 @@ use super::*;
 
 fn lab(nodes: Value, refusals: Value) -> LabState {
     let (nodes, refusals) = serde_json::from_value(json!([nodes, refusals])).unwrap();
-    LabState { nodes, refusals }
+    LabState { nodes, gateway: crate::messages::GatewayState { refusals, ..Default::default() } }
 }
 
 /// It failed on `a` a second ago, after so many seconds.

@@ -1,0 +1,170 @@
+# What `respray hunt` varies. A value is used only at a commit where a file whose path ends in `doc`
+# matches `says`. `needs` names the values of other dimensions that it goes with.
+#
+# `part` says when a dimension takes effect: in the `inventory`, in the `settings` that a cluster is
+# built with, or in the `operation` on it. `--from` keeps the scenario's own inventory.
+dimensions:
+  etcd:
+    part: inventory
+    values:
+      stacked: {doc: .md, says: 'both master and node|both.*control plane|\[etcd\]', hosts: {cp1: [etcd]}}
+      apart: {doc: .md, says: 'groups do not intersect', hosts: {etcd1: [etcd]}}
+      kubeadm:
+        {doc: .md, says: 'etcd_deployment_type: kubeadm', hosts: {cp1: [etcd]}, vars: {etcd_deployment_type: kubeadm}}
+  control-planes:
+    part: inventory
+    values:
+      one: {doc: .md, says: kube_control_plane, hosts: {cp1: [kube_control_plane]}}
+      two:
+        doc: ha-mode.md
+        says: kube_control_plane
+        needs: {etcd: [stacked, apart]}
+        hosts: {cp1: [kube_control_plane], cp2: [kube_control_plane]}
+      three:
+        doc: ha-mode.md
+        says: kube_control_plane
+        needs: {etcd: [stacked, kubeadm]}
+        hosts: {cp1: [kube_control_plane], cp2: [kube_control_plane, etcd], cp3: [kube_control_plane, etcd]}
+  workers:
+    part: inventory
+    values:
+      none: {doc: .md, says: 'act both as', hosts: {cp1: [kube_node]}}
+      one: {doc: .md, says: '\[kube_node\]', hosts: {worker1: [kube_node]}}
+  # In `address`, {n} is the host's number.
+  addresses:
+    part: inventory
+    values:
+      none: {doc: .md, says: '(?m)^node1$', address: ''}
+      ansible-host: {doc: .md, says: 'ansible_host=', address: 'ansible_host=10.0.0.{n}'}
+      ip: {doc: vars.md, says: '\*ip\* - ', address: 'ip=10.0.0.{n}'}
+      both: {doc: .md, says: 'ansible_host=\S+ ip=', address: 'ansible_host=10.0.0.{n} ip=10.0.1.{n}'}
+      access-ip:
+        {doc: vars.md, says: '\*access_ip\* - ', address: 'ansible_host=10.0.0.{n} ip=10.0.0.{n} access_ip=10.0.0.{n}'}
+      dual-stack:
+        doc: vars.md
+        says: '\*enable_dual_stack_networks\* is set'
+        address: 'ansible_host=10.0.0.{n} ip=10.0.0.{n} ip6=fd00::{n}'
+        vars: {enable_dual_stack_networks: true}
+      ipv6-stack:
+        doc: vars.md
+        says: '\*ipv6_stack\*'
+        address: 'ansible_host=10.0.0.{n} ip=10.0.0.{n} ip6=fd00::{n}'
+        vars: {ipv6_stack: true}
+  # kubespray's own check of a host's name is all that says which are legal.
+  names:
+    part: inventory
+    values:
+      plain: {doc: .md, says: node1, name: '{host}'}
+      dotted: {doc: verify-settings.yml, says: 'inventory_hostname is match', name: '{host}.site.test'}
+      numbered: {doc: verify-settings.yml, says: 'inventory_hostname is match', name: '{n}-k8s-{host}'}
+  proxy:
+    part: settings
+    values:
+      none: {doc: README.md, says: cluster}
+      http:
+        doc: proxy.md
+        says: https_proxy
+        vars: {http_proxy: 'http://proxy.example.test:3128', https_proxy: 'http://proxy.example.test:3128'}
+  balancer:
+    part: settings
+    values:
+      nginx: {doc: ha-mode.md, says: localhost loadbalancing}
+      haproxy: {doc: all/all.yml, says: 'loadbalancer_apiserver_type.*haproxy', vars: {loadbalancer_apiserver_type: haproxy}}
+      external:
+        doc: ha-mode.md
+        says: 'loadbalancer_apiserver:'
+        vars:
+          apiserver_loadbalancer_domain_name: api.example.test
+          loadbalancer_apiserver: {address: 10.0.0.250, port: 8383}
+  network:
+    part: settings
+    values:
+      calico: {doc: README.md, says: calico}
+      flannel: {doc: README.md, says: flannel, vars: {kube_network_plugin: flannel}}
+      cilium: {doc: README.md, says: cilium, vars: {kube_network_plugin: cilium, kube_owner: root}}
+      kube-router: {doc: README.md, says: kube-router, vars: {kube_network_plugin: kube-router}}
+  runtime:
+    part: settings
+    values:
+      containerd: {doc: containerd.md, says: 'container_manager: containerd'}
+      crio:
+        {doc: cri-o.md, says: 'container_manager: crio', vars: {container_manager: crio, download_container: false}}
+      docker:
+        doc: docker.md
+        says: 'container_manager: docker'
+        needs: {etcd: [stacked, apart]}
+        vars: {container_manager: docker, etcd_deployment_type: docker, resolvconf_mode: docker_dns}
+  install:
+    part: settings
+    values:
+      checkout: {doc: README.md, says: cluster}
+      collection: {doc: ansible_collection.md, says: kubernetes_sigs.kubespray.cluster, collection: true}
+  # `adds` joins the inventory only for the operation. {host} is that host, or else the last node.
+  operation:
+    part: operation
+    values:
+      scale: {doc: nodes.md, says: scale.yml, adds: {worker2: [kube_node]}, run: scale.yml}
+      upgrade: {doc: upgrades.md, says: upgrade-cluster.yml, run: upgrade-cluster.yml}
+      rerun: {doc: upgrades.md, says: ' cluster.yml', run: cluster.yml}
+      add-control-plane:
+        doc: nodes.md
+        says: 'Append the new host to the inventory and run `cluster.yml`'
+        needs: {etcd: [stacked, apart], limit: [none]}
+        adds: {cp4: [kube_control_plane]}
+        run: cluster.yml
+      add-etcd:
+        doc: nodes.md
+        says: '--limit=etcd,kube_control_plane -e ignore_assert_errors=yes'
+        needs: {etcd: [stacked, apart], limit: [some]}
+        adds: {etcd2: [etcd]}
+        run: cluster.yml -e ignore_assert_errors=yes
+        limit: etcd,kube_control_plane
+      remove:
+        doc: nodes.md
+        says: '-e node=NODE_NAME'
+        needs: {workers: [one], limit: [none]}
+        run: remove-node.yml -e node={host} -e skip_confirmation=yes
+      reset: {doc: .md, says: reset.yml, needs: {limit: [none]}, run: reset.yml -e reset_confirmation=yes}
+  limit:
+    part: operation
+    values:
+      none: {doc: README.md, says: cluster}
+      some: {doc: nodes.md, says: '--limit=NODE_NAME', limited: true}
+  tags:
+    part: operation
+    values:
+      none: {doc: README.md, says: cluster}
+      etcd: {doc: upgrades.md, says: '--tags=etcd', needs: {operation: [rerun], limit: [none]}, args: --tags=etcd}
+      node:
+        {doc: upgrades.md, says: '--tags=node', needs: {operation: [rerun]}, args: --tags=node --skip-tags=k8s-gen-certs}
+      network: {doc: upgrades.md, says: '--tags=network', needs: {operation: [rerun]}, args: --tags=network}
+      apps: {doc: upgrades.md, says: '--tags=apps', needs: {operation: [rerun], limit: [none]}, args: --tags=apps}
+  # A run with no limit gathers every host's facts itself. In `before`, `forget` empties the cache.
+  facts:
+    part: operation
+    values:
+      warm: {doc: README.md, says: cluster}
+      cold: {doc: ansible.cfg, says: fact_caching_timeout, needs: {limit: [some]}, before: [forget]}
+      refreshed: {doc: nodes.md, says: facts.yml, needs: {limit: [some]}, before: [forget, facts.yml]}
+      partial:
+        {doc: nodes.md, says: facts.yml, needs: {limit: [some]}, before: [forget, 'facts.yml --limit=kube_control_plane']}
+  # What the cluster is compared with, once the operation has passed.
+  compare:
+    part: operation
+    values:
+      nothing: {doc: README.md, says: cluster}
+      full-run:
+        doc: nodes.md
+        says: '--limit=NODE_NAME'
+        needs: {limit: [some], tags: [none], facts: [refreshed], operation: [scale, rerun, upgrade]}
+        compare: full-run
+      built-whole: {doc: nodes.md, says: scale.yml, needs: {operation: [scale], limit: [none]}, compare: built-whole}
+
+# What may differ between two clusters that came about in different ways, as patterns of names.
+exempt:
+  # Ansible's and kubeadm's backups, and what is left from downloading.
+  - '~$|\.bak$|\.old$|^/etc/kubernetes/tmp/|^/tmp/|^/var/backups/'
+  # What a node was given to join with, once.
+  - 'bootstrap-token|cluster-info$|kubeadm-certs$|kubeadm-(client|controlplane)\.(conf|yaml)$|cluster-info-discovery'
+  # Certificates list the hosts that there were when they were made, and so does the file that asked for them.
+  - '^/etc/ssl/etcd/|^/etc/kubernetes/kubeadm-config\.yaml$'

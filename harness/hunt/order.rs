@@ -1,0 +1,105 @@
+//! The order of the cases: first those that cover the most new pairs of values. Pure, and seeded.
+
+use std::collections::BTreeSet;
+
+use super::space::{Case, Part, Space};
+
+/// A cluster takes about as long to build as four operations do.
+const OPERATIONS: usize = 6;
+/// Each case is the best of so many that are drawn.
+const DRAWS: usize = 40;
+
+/// Cases that share one built cluster.
+pub(super) type Batch = Vec<Case>;
+type Pair = [(usize, usize); 2];
+
+/// SplitMix64, which is written out so that a seed means the same in every release.
+pub(super) struct Random(pub u64);
+
+impl Random {
+    pub fn below(&mut self, bound: usize) -> usize {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        ((mixed ^ (mixed >> 31)) % bound as u64) as usize
+    }
+}
+
+pub(super) fn pairs(case: &Case) -> impl Iterator<Item = Pair> {
+    let values = || case.iter().copied().enumerate();
+    values().flat_map(move |one| values().skip(one.0 + 1).map(move |other| [one, other]))
+}
+
+/// An allowed case that keeps `like`'s values in the dimensions that `keeps`. `None` if there is none.
+fn draw(
+    space: &Space,
+    random: &mut Random,
+    like: &Case,
+    keeps: impl Fn(usize, Part) -> bool,
+) -> Option<Case> {
+    let mut any = || {
+        let dimensions = space.dimensions.values().enumerate();
+        let value = |(at, one): (usize, &super::space::Dimension)| {
+            if keeps(at, one.part) { like[at] } else { random.below(one.values.len()) }
+        };
+        dimensions.map(value).collect()
+    };
+    (0..2000).map(|_| any()).find(|case| space.allows(case))
+}
+
+fn batch(space: &Space, random: &mut Random, first: Case, covered: &mut BTreeSet<Pair>) -> Batch {
+    let mut batch = Batch::new();
+    let mut next = Some(first.clone());
+    while let Some(case) = next.filter(|_| batch.len() < OPERATIONS) {
+        covered.extend(pairs(&case));
+        batch.push(case);
+        let drawn = (0..DRAWS)
+            .filter_map(|_| draw(space, random, &first, |_, part| part != Part::Operation));
+        next = best(space, drawn, covered);
+    }
+    batch
+}
+
+/// The case with the most new pairs, if any has one. Each further host and trial counts against it.
+fn best(
+    space: &Space,
+    cases: impl Iterator<Item = Case>,
+    covered: &BTreeSet<Pair>,
+) -> Option<Case> {
+    let worth = |case: Case| {
+        let new = pairs(&case).filter(|pair| !covered.contains(pair)).count();
+        let cost = space
+            .choices(&case)
+            .map(|one| one.hosts.len() + 3 * usize::from(one.compare.is_some()));
+        (new * 1000 / (4 + cost.sum::<usize>()), case)
+    };
+    cases.map(worth).filter(|(worth, _)| *worth > 0).max().map(|(_, case)| case)
+}
+
+pub(super) fn pairwise(space: &Space, seed: u64) -> Vec<Batch> {
+    let (random, mut covered, mut batches) = (&mut Random(seed), BTreeSet::new(), Vec::new());
+    loop {
+        let mut choose = |draws| {
+            let drawn = (0..draws).filter_map(|_| draw(space, random, &Case::new(), |_, _| false));
+            best(space, drawn, &covered)
+        };
+        // The last few pairs are rare.
+        let Some(first) = choose(DRAWS).or_else(|| choose(DRAWS * 25)) else { return batches };
+        batches.push(batch(space, random, first, &mut covered));
+    }
+}
+
+/// Once the pairs are covered: the neighbours of a case, which is drawn by how many tasks it was first to run.
+pub(super) fn near_the_fruitful(
+    space: &Space,
+    random: &mut Random,
+    tried: &[(Case, usize)],
+) -> Batch {
+    let mut left = random.below(tried.iter().map(|(_, new)| 1 + new).sum::<usize>().max(1));
+    let is_drawn =
+        |(_, new): &&(Case, usize)| left.checked_sub(1 + new).map(|rest| left = rest).is_none();
+    let Some((parent, _)) = tried.iter().find(is_drawn) else { return Batch::new() };
+    let varied = [random.below(parent.len()), random.below(parent.len())];
+    let first = draw(space, random, parent, |at, _| !varied.contains(&at));
+    first.map_or_else(Batch::new, |first| batch(space, random, first, &mut BTreeSet::new()))
+}

@@ -1,0 +1,107 @@
+use std::collections::BTreeSet;
+
+use rstest::rstest;
+
+use super::order::{self, Random};
+use super::scenarios::{self, Site};
+use super::sorting;
+use super::space::{Case, Space};
+use crate::scenario::tree::Tree;
+use crate::scenario::{Definition, Files};
+use crate::verdict::Failure;
+
+fn case(space: &Space, words: &str) -> Case {
+    let value =
+        |name: &String| words.split(' ').find_map(|word| word.strip_prefix(&format!("{name}=")));
+    let at = |(name, one): (_, &super::space::Dimension)| {
+        value(name).map_or(0, |value| one.values.get_index_of(value).unwrap())
+    };
+    space.dimensions.iter().map(at).collect()
+}
+
+#[test]
+fn a_seed_gives_the_same_valid_cases_and_they_cover_the_pairs() {
+    let space = Space::whole();
+    let batches = order::pairwise(&space, 1);
+    assert_eq!(batches, order::pairwise(&space, 1));
+    let covered: BTreeSet<_> = batches.iter().flatten().flat_map(order::pairs).collect();
+    let others = order::pairwise(&space, 2);
+    assert_ne!(batches, others);
+    let missed =
+        others.iter().flatten().flat_map(order::pairs).filter(|pair| !covered.contains(pair));
+    assert!(BTreeSet::from_iter(missed).len() * 100 < covered.len());
+    for batch in &batches[..12] {
+        let made = batch.iter().map(|case| scenarios::of_case(&space, case, None, "case"));
+        let setups = made.map(|made| {
+            made.twin.iter().for_each(|twin| drop(twin.check().unwrap()));
+            let scenario = made.main.check().unwrap();
+            let run = scenario.setup[0].as_run().unwrap();
+            (run.inventory.without(&run.without), run.args.clone(), format!("{:?}", made.main.vars))
+        });
+        assert_eq!(BTreeSet::from_iter(setups).len(), 1, "a batch shares one cluster");
+    }
+}
+
+#[test]
+fn a_value_that_the_docs_lack_is_not_drawn() {
+    let docs = [
+        ("docs/nodes.md", "Run scale.yml"),
+        ("docs/proxy.md", "Set nothing"),
+        ("README.md", "cluster"),
+    ];
+    let space = Space::whole().narrowed(&Tree::of(&docs), |_, _| true);
+    let values = |name: &str| Vec::from_iter(space.dimensions[name].values.keys().cloned());
+    assert_eq!([values("operation"), values("proxy")], [["scale"], ["none"]]);
+    assert!(
+        space.exempt().is_match("/tmp/releases/kubeadm") && !space.exempt().is_match("/etc/hosts")
+    );
+}
+
+#[test]
+fn the_neighbours_are_those_of_the_case_that_ran_new_tasks() {
+    let space = Space::whole();
+    let fruitful = case(
+        &space,
+        "network=cilium runtime=crio proxy=http install=collection addresses=ip names=dotted",
+    );
+    let tried = [(case(&space, ""), 0), (fruitful.clone(), 10_000)];
+    for seed in 0..20 {
+        let batch = order::near_the_fruitful(&space, &mut Random(seed), &tried);
+        assert!(batch[0].iter().zip(&fruitful).filter(|(one, other)| one != other).count() <= 2);
+    }
+}
+
+#[test]
+fn a_users_scenario_keeps_its_inventory_its_settings_and_its_flags() {
+    let text = "inventory: \"[kube_control_plane]\\nm\\n[kube_node]\\nw\\nm\\n\"\nvars: {all: {container_manager: crio}}\n\
+                steps: [run: cluster.yml -b -u me --limit w]\n";
+    let site = Site::new(Definition::parse("s", text, Files::new()).unwrap()).unwrap();
+    let mut space = Space::whole();
+    for dimension in space.dimensions.values_mut() {
+        dimension.values.retain(|_, choice| site.allows(dimension.part, choice));
+    }
+    space.dimensions.retain(|_, dimension| !dimension.values.is_empty());
+    assert_eq!(space.dimensions["runtime"].values.len(), 1);
+    let case = case(&space, "operation=scale limit=some facts=cold");
+    let scenario = scenarios::of_case(&space, &case, Some(&site), "case").main.check().unwrap();
+    let steps = Vec::from_iter(scenario.all_steps().map(ToString::to_string));
+    assert_eq!(steps, ["cluster.yml -b -u me", "forget facts", "scale.yml -b -u me --limit=w"]);
+    assert_eq!(scenario.setup[0].as_run().unwrap().without, ["w"]);
+}
+
+#[rstest]
+#[case(("A", "'dict object' has no attribute 'cp1'"), ("B", "'dict object' has no attribute 'cp1.test'"), true)]
+#[case(("A", "has no attribute 'x'"), ("A", "has no attribute 'y'"), false)]
+#[case(("A", "it broke on cp1"), ("B", "it broke on cp1"), false)]
+fn findings_are_grouped_by_cause(
+    #[case] one: (&str, &str),
+    #[case] other: (&str, &str),
+    #[case] same: bool,
+) {
+    let cause = |(task, message): (&str, &str)| {
+        let failure =
+            Failure { task: Some(task.into()), message: message.into(), ..Failure::default() };
+        sorting::cause(&failure, &["cp1".into(), "cp1.test".into()])
+    };
+    assert_eq!(cause(one) == cause(other), same);
+}

@@ -1,0 +1,286 @@
+//! Running each chosen scenario at both commits, until all has run or something has broken.
+
+use std::sync::Arc;
+
+use super::choice::{Candidate, Chooser};
+use super::coverage::{Coverage, Ran};
+use super::judge::{self, Side, Verdict};
+use super::targets::{Finder, Inert};
+use super::{Pair, Request, Review, Watcher};
+use crate::error::{Error, Result};
+use crate::kubespray::{PREVIOUS, Revision};
+use crate::playbooks::{Kind, Outline};
+use crate::scenario::definition::{Signature, Step};
+use crate::scenario::tree::Tree;
+use crate::scenario::{Definition, Expected};
+use crate::trial::{Conditions, Options, Record, Runner, Saved, Trial};
+use crate::verdict::{Failure, Fault, Outcome};
+
+const ERROR: &str = "regression";
+
+struct Driver<'a> {
+    runner: &'a Runner,
+    request: &'a Request,
+    watcher: &'a dyn Watcher,
+    base: &'a Tree,
+}
+
+/// Reads the change, and hands it to `work`.
+async fn with_change<T>(
+    runner: &Runner,
+    request: &Request,
+    work: impl AsyncFnOnce(Chooser<'_>, Vec<Inert>, &Tree) -> Result<T>,
+) -> Result<T> {
+    let (repository, Request { base, revision, .. }) = (&runner.repository, request);
+    let diff = repository.diff(base, revision).await?;
+    let (base, tree) = (repository.tree(base).await?, repository.tree(revision).await?);
+    let (outline, coverage) = (Outline::new(&tree), Coverage::built_in());
+    let (targets, inert) = Finder { outline: &outline, base: &base }.find(&diff);
+    work(Chooser::new(&outline, &coverage, targets), inert, &base).await
+}
+
+/// The scenarios that a review would run if each reached what it should, and what it would leave.
+pub(crate) async fn plan(runner: &Runner, request: &Request) -> Result<(Vec<Definition>, Review)> {
+    with_change(runner, request, async |mut chooser, inert, _| {
+        let mut chosen = Vec::new();
+        while let Some(candidate) = chooser.next() {
+            chooser.assume(&candidate);
+            chosen.push(candidate.definition);
+        }
+        Ok((chosen, conclude(request, &chooser, inert, Vec::new())))
+    })
+    .await
+}
+
+pub(crate) async fn review(
+    runner: &Runner,
+    request: &Request,
+    watcher: &dyn Watcher,
+) -> Result<Review> {
+    with_change(runner, request, async |mut chooser, inert, base| {
+        let driver = Driver { runner, request, watcher, base };
+        let mut pairs = Vec::new();
+        let stopped = match driver.run(&mut chooser, &mut pairs).await {
+            Err(Error::Interrupted) => true,
+            other => other.map(|()| false)?,
+        };
+        Ok(Review { stopped, ..conclude(request, &chooser, inert, pairs) })
+    })
+    .await
+}
+
+fn conclude(request: &Request, chooser: &Chooser, inert: Vec<Inert>, pairs: Vec<Pair>) -> Review {
+    let mut review = Review {
+        base: request.base.commit.clone(),
+        commit: request.revision.commit.clone(),
+        dirty: request.revision.is_edited(),
+        inert: inert.into_iter().map(|Inert { path, reason }| (path, reason)).collect(),
+        ..Review::default()
+    };
+    for pair in pairs {
+        match pair.verdict {
+            Verdict::Regression => review.regressions.push(pair),
+            Verdict::Fixed => review.fixed.push(pair),
+            _ => review.others.push(pair),
+        }
+    }
+    let numbered = Vec::from_iter(chooser.targets.iter().enumerate());
+    for parts in numbered.chunk_by(|(_, one), (_, other)| one.path == other.path) {
+        let path = &parts[0].1.path;
+        let has_run = parts.iter().any(|&(at, _)| chooser.has_run(at));
+        if has_run { &mut review.covered } else { &mut review.uncovered }.push(path.clone());
+        for (at, target) in parts {
+            let gap = chooser.gap(*at).map(|why| format!("{}: {why}", target.part));
+            gap.into_iter().for_each(|gap| review.gaps.entry(path.clone()).or_default().push(gap));
+        }
+    }
+    if chooser.targets.iter().any(|target| target.part.contains("checksum")) {
+        review
+            .notes
+            .push("The lab blanks download checksums, so their values were not checked.".into());
+    }
+    review
+}
+
+/// Moves to `steps` what `setup` runs at the tested commit, so that it is judged and recorded too.
+fn all_under_test(mut definition: Definition) -> Definition {
+    let is_foreign = |step: &Step| matches!(step, Step::Run(run) if run.reference.is_some());
+    let kept = definition.setup.iter().rposition(is_foreign).map_or(0, |last| last + 1);
+    let moved = definition.setup.split_off(kept);
+    definition.steps.splice(..0, moved);
+    // The two commits are compared with each other, and not with what the scenario knows.
+    (definition.errors, definition.expect) = Default::default();
+    definition
+}
+
+impl Driver<'_> {
+    async fn run(&self, chooser: &mut Chooser<'_>, pairs: &mut Vec<Pair>) -> Result<()> {
+        let mut named = self.request.scenarios.iter();
+        // Later trials would mostly meet the same regression again.
+        while pairs.last().is_none_or(|pair| pair.verdict != Verdict::Regression) || named.len() > 0
+        {
+            let candidate = match named.next() {
+                Some(scenario) => {
+                    Candidate { definition: scenario.definition()?, recipe: None, aims: [].into() }
+                }
+                None if !self.request.scenarios.is_empty() => break,
+                None => match chooser.next() {
+                    Some(candidate) => candidate,
+                    None => break,
+                },
+            };
+            let definition = self.pin_previous(all_under_test(candidate.definition)).await?;
+            let mut pair = self.compare(&definition).await?;
+            if pair.verdict == Verdict::Regression {
+                let made = candidate.recipe.iter().flat_map(|recipe| recipe.demands.set.keys());
+                pair.doubt = self.half_configured(&pair, &Vec::from_iter(made), chooser.outline());
+                if pair.doubt.is_none() {
+                    pair.doubt = self.by_another_minor(&definition, &mut pair).await?;
+                }
+                match pair.doubt {
+                    Some(_) => pair.verdict = Verdict::Unknown,
+                    None => pair.file = Some(self.save(&definition, &pair)?),
+                }
+            }
+            let source = pair.failure.as_ref().and_then(|failure| failure.source.as_deref());
+            if let (Verdict::BothFail, Some(source)) = (pair.verdict, source) {
+                chooser.note_refusal(&candidate.aims, source);
+            }
+            if pair.with_change.outcome != Outcome::Inconclusive && pair.doubt.is_none() {
+                let saved = Saved::open(&pair.with_change.dir)?;
+                chooser.learn(&definition, &Ran::of(&saved, chooser.outline())?);
+            }
+            pairs.push(pair);
+        }
+        Ok(())
+    }
+
+    /// Both commits start from one release, even if one was tagged between them.
+    async fn pin_previous(&self, mut definition: Definition) -> Result<Definition> {
+        for run in definition.runs_mut().filter(|run| run.reference.as_deref() == Some(PREVIOUS)) {
+            let previous = self.runner.repository.resolve_step(Some(PREVIOUS), &self.request.base);
+            run.reference = Some(previous.await?.reference);
+        }
+        Ok(definition)
+    }
+
+    /// The machine's trouble gets one more try.
+    async fn trial(
+        &self,
+        definition: &Definition,
+        revision: &Revision,
+        versions: &[String],
+    ) -> Result<Record> {
+        let trial = Trial {
+            scenario: Arc::new(definition.check()?),
+            revision: revision.clone(),
+            expected: Expected::Success,
+            options: Options::default(),
+        };
+        let conditions = Conditions {
+            kube_versions: versions.to_vec(),
+            records_changes: true,
+            ..Conditions::default()
+        };
+        let attempt = async || {
+            let progress =
+                self.watcher.progress(&format!("{}::{}", definition.name, revision.reference));
+            let record = self.runner.run_under(&trial, &conditions, &progress).await?;
+            self.watcher.tried(&record);
+            Ok(record)
+        };
+        match attempt().await? {
+            record if record.fault == Some(Fault::Machine) => attempt().await,
+            record => Ok(record),
+        }
+    }
+
+    async fn compare(&self, definition: &Definition) -> Result<Pair> {
+        let Request { base, revision, jobs, .. } = self.request;
+        let (one, other) =
+            (self.trial(definition, base, &[]), self.trial(definition, revision, &[]));
+        // Both end, and so remove their labs, before an error is passed on.
+        let (at_base, with_change) =
+            if *jobs > 1 { tokio::join!(one, other) } else { (one.await, other.await) };
+        let (at_base, with_change) = (at_base?, with_change?);
+        let events = |record: &Record| {
+            Saved::open(&record.dir).and_then(|saved| saved.events()).unwrap_or_default()
+        };
+        let verdict = judge::judge(
+            &Side { record: &at_base, events: &events(&at_base) },
+            &Side { record: &with_change, events: &events(&with_change) },
+        );
+        let failure =
+            judge::failure_of(if verdict == Verdict::Fixed { &at_base } else { &with_change });
+        let scenario = definition.name.clone();
+        Ok(Pair { scenario, verdict, failure, doubt: None, file: None, at_base, with_change })
+    }
+
+    /// A new feature that respray has only turned on may rightly ask for more settings.
+    fn half_configured(&self, pair: &Pair, made: &[&String], outline: &Outline) -> Option<String> {
+        let failure = pair.failure.as_ref()?;
+        let task = failure.source.as_deref().and_then(|source| outline.at(source));
+        let is_refusal = task.is_some_and(|task| task.kind == Kind::Task { refuses: true });
+        let is_new = |name: &&&String| !self.base.code().any(|text| text.contains(name.as_str()));
+        let is_named = |name: &&&String| {
+            task.is_some_and(|task| {
+                task.conditions.concat().contains(name.as_str())
+                    || task.text.contains(name.as_str())
+            })
+        };
+        let lacks_setting = is_refusal || failure.message.contains("is undefined");
+        let name = made
+            .iter()
+            .find(|name| is_new(name) && lacks_setting || is_refusal && is_named(name))?;
+        Some(format!(
+            "respray set {name} to reach the change, and kubespray may rightly ask for more with it"
+        ))
+    }
+
+    /// Tries the change at the Kubernetes release that did run, where another minor's refused it.
+    async fn by_another_minor(
+        &self,
+        definition: &Definition,
+        pair: &mut Pair,
+    ) -> Result<Option<String>> {
+        let others = &pair.with_change.findings.other_minor;
+        let Some(program) = others.iter().find(|one| one.name.starts_with("kube")).cloned() else {
+            return Ok(None);
+        };
+        let record = self
+            .trial(definition, &self.request.revision, std::slice::from_ref(&program.version))
+            .await?;
+        let task = |failure: Option<&Failure>| failure.map(|failure| failure.task.clone());
+        if task(judge::failure_of(&record).as_ref()) == task(pair.failure.as_ref()) {
+            // It has failed there too, so only what still stood in leaves a doubt.
+            pair.with_change.findings.other_minor = record.findings.other_minor;
+        }
+        Ok((record.outcome == Outcome::Success).then(|| {
+            let (name, asked, version) = (&program.name, &program.asked, &program.version);
+            format!("{name} {version} refused what was written for {asked}, and with kube_version {version} it passes")
+        }))
+    }
+
+    fn save(&self, definition: &Definition, pair: &Pair) -> Result<std::path::PathBuf> {
+        let Request { base, revision, .. } = self.request;
+        let mut saved = definition.clone();
+        let signature =
+            |one: &Failure| Signature::of_failure(one.task.as_deref(), None, &one.message);
+        let mut signatures = Vec::from_iter(pair.with_change.failures.iter().map(signature));
+        signatures.dedup();
+        if pair.at_base.matched {
+            saved.expect.insert(base.commit.clone(), Expected::Success);
+        }
+        if !signatures.is_empty() {
+            saved.errors.insert(ERROR.into(), signatures);
+            // No ref names a worktree's edits.
+            let name = [&revision.reference, &revision.commit]
+                [usize::from(!revision.reference.starts_with("pull/"))];
+            saved.expect.extend(
+                (!revision.is_edited()).then(|| (name.clone(), Expected::Error(ERROR.into()))),
+            );
+        }
+        let path = pair.with_change.dir.join(ERROR).join(format!("{}.yml", definition.name));
+        saved.save(&path).map(|()| path)
+    }
+}

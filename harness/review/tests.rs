@@ -1,0 +1,118 @@
+use rstest::rstest;
+
+use super::choice::{Candidate, Chooser};
+use super::coverage::Coverage;
+use super::targets::Finder;
+use crate::kubespray::Diff;
+use crate::playbooks::Outline;
+use crate::scenario::Value;
+use crate::scenario::definition::Step;
+use crate::scenario::tree::Tree;
+
+const TASKS: &str = "roles/app/tasks/main.yml";
+const TEMPLATE: &str = "roles/app/templates/app.conf.j2";
+const DEFAULTS: &str = "roles/app/defaults/main.yml";
+const BASE: [(&str, &str); 8] = [
+    ("cluster.yml", "- {hosts: all, roles: [{role: app, when: app_enabled}]}\n"),
+    ("reset.yml", "- {hosts: all, tasks: [{name: Wipe, command: wipe}]}\n"),
+    (DEFAULTS, "app_enabled: false\nmode: one\nport: 80\nurl: 'x:{{ port }}'\nunused: 1\n"),
+    (
+        TASKS,
+        "- {name: Write, template: {src: app.conf.j2}}\n\
+         - {name: One, command: a, when: mode == 'one'}\n\
+         - {name: Two, command: b, when: mode == 'two'}\n\
+         - {name: Other, command: c, when: ansible_os_family == 'Suse'}\n",
+    ),
+    (TEMPLATE, "plain\n{% if mode == 'three' %}\n{{ url }}\n{% endif %}\n"),
+    ("roles/lost/tasks/main.yml", "- {name: Lost, command: d}\n"),
+    ("roles/app/molecule/converge.yml", "- hosts: a\n"),
+    ("docs/app.md", "words\n"),
+];
+
+/// Each planned trial as its variables and playbooks, and then each gap and each inert file.
+fn plan(edits: &[(&str, &str, &str)]) -> Vec<String> {
+    let mut files = BASE.map(|(path, text)| (path, text.to_owned()));
+    let mut diff = Diff::new();
+    for (path, old, new) in edits {
+        let (_, text) = files.iter_mut().find(|(own, _)| own == path).unwrap();
+        let line = text[..text.find(old).unwrap()].matches('\n').count() + 1;
+        diff.entry(path.to_string()).or_default().insert(line);
+        *text = text.replacen(old, new, 1);
+    }
+    let tree = Tree::of(&Vec::from_iter(files.iter().map(|(path, text)| (*path, text.as_str()))));
+    let (base, outline, coverage) = (Tree::of(&BASE), Outline::new(&tree), Coverage::default());
+    let (targets, inert) = Finder { outline: &outline, base: &base }.find(&diff);
+    let (mut chooser, mut lines) = (Chooser::new(&outline, &coverage, targets), Vec::new());
+    while let Some(candidate) = chooser.next() {
+        chooser.assume(&candidate);
+        let made = candidate.definition;
+        made.check().unwrap();
+        let variables = made.vars.values().map(|own| Value::map(own.clone()).to_string());
+        let steps = made.steps.iter().map(|step| match step {
+            Step::Run(run) => {
+                run.command.replace(" --become", "").replace(" -e reset_confirmation=yes", "")
+            }
+            _ => "forget".into(),
+        });
+        lines.push(crate::text::fold(&Vec::from_iter(variables.chain(steps)).join(" ")));
+    }
+    lines.extend((0..chooser.targets.len()).filter_map(|at| chooser.gap(at)));
+    lines.extend(inert.iter().map(|one| one.reason.to_owned()));
+    lines
+}
+
+#[rstest]
+#[case(&[(TASKS, "command: a", "command: z")], &["app_enabled: true cluster.yml"])]
+#[case(&[(TEMPLATE, "{{ url }}", "{{ url }}/")], &["app_enabled: true mode: three cluster.yml"])]
+#[case(&[(DEFAULTS, "port: 80", "port: 81")], &["app_enabled: true mode: three cluster.yml"])]
+#[case(
+    &[(TASKS, "command: b", "command: z"), ("reset.yml", "wipe}", "wipe all}"), (TEMPLATE, "plain", "new")],
+    &["app_enabled: true mode: two cluster.yml reset.yml"]
+)]
+#[case(
+    &[(TASKS, "command: a", "command: y"), (TASKS, "command: b", "command: z")],
+    &["app_enabled: true cluster.yml", "app_enabled: true mode: two cluster.yml"]
+)]
+#[case(
+    &[(TASKS, "command: a", "command: '{{ hostvars.x }}'")],
+    &["app_enabled: true cluster.yml forget facts.yml cluster.yml --limit=worker1 forget cluster.yml --limit=worker1"]
+)]
+#[case(&[(TASKS, "command: c", "command: z")], &["it needs `ansible_os_family == 'Suse'`"])]
+#[case(&[("roles/lost/tasks/main.yml", "command: d", "command: z")], &["no playbook leads to it"])]
+#[case(&[(TASKS, "command: a", "command:  \"a\"")], &["only its comments or its layout change"])]
+#[case(&[(DEFAULTS, "unused: 1", "unused: 2")], &["no task or template reads what changes in it"])]
+#[case(&[("docs/app.md", "words", "more")], &["no playbook reads it"])]
+#[case(&[("roles/app/molecule/converge.yml", ": a", ": b")], &["no playbook reads it"])]
+fn a_change_gets_the_fewest_trials_that_reach_it(
+    #[case] edits: &[(&str, &str, &str)],
+    #[case] expected: &[&str],
+) {
+    assert_eq!(plan(edits), expected);
+}
+
+#[test]
+fn a_role_s_own_check_is_foreseen_and_any_other_is_learnt_from_its_refusal() {
+    let checks = "- {fail: msg=strict, when: [\"proxy == 'ipvs' and not strict\", not removed]}\n\
+                  - {fail: , when: [result.rc, not lenient]}\n";
+    let tasks = format!("{checks}{}", BASE[3].1);
+    let defaults =
+        "app_enabled: false\nproxy: ipvs\nstrict: false\nremoved: false\nlenient: false\ndns: a\n";
+    let check =
+        ("roles/check/tasks/main.yml", "- {assert: {that: dns == 'b'}, when: app_enabled}\n");
+    let tree = Tree::of(&[BASE[0], (DEFAULTS, defaults), (TASKS, &tasks), check]);
+    let (base, outline, coverage) = (Tree::of(&[]), Outline::new(&tree), Coverage::default());
+    let diff = Diff::from([(TASKS.into(), [3].into())]);
+    let (targets, _) = Finder { outline: &outline, base: &base }.find(&diff);
+    let mut chooser = Chooser::new(&outline, &coverage, targets);
+    let variables = |one: &Candidate| Value::map(one.definition.vars["all"].clone()).to_string();
+    let first = chooser.next().unwrap();
+    assert_eq!(crate::text::fold(&variables(&first)), "app_enabled: true strict: true");
+    chooser.note_refusal(&first.aims, &format!("{}:1", check.0));
+    let second = crate::text::fold(&variables(&chooser.next().unwrap()));
+    assert_eq!(second, "app_enabled: true strict: true dns: b");
+}
+
+#[test]
+fn the_recorded_coverage_can_be_read() {
+    assert!(Coverage::built_in().subjects.iter().any(|one| one.name == "debian13-calico"));
+}
