@@ -40,6 +40,18 @@ jobs:
       - uses: taiki-e/install-action@nextest
       - run: cargo nextest run --locked --test scenarios --run-ignored all --test-threads 2 --no-fail-fast -E 'not test(/^real-/)' --partition count:${{ matrix.partition }}/8
 
+  cases:
+    strategy:
+      fail-fast: false
+      matrix:
+        partition: [1, 2, 3, 4, 5, 6, 7, 8]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: Swatinem/rust-cache@v2
+      - run: .ci/cases 46dbdd399 ${{ matrix.partition }}/8
+
   master:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
@@ -65,9 +77,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: Swatinem/rust-cache@v2
-      - run: |
-          { cat scenarios/scale.yml; echo "os: ${{ matrix.os }}"; } >scale.yml
-          cargo run --locked -- run scale.yml
+      - run: cargo run --locked -- run scale --os ${{ matrix.os }}
 
   bisect:
     runs-on: ubuntu-24.04

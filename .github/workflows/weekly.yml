@@ -35,3 +35,20 @@ jobs:
         with:
           name: evidence-${{ strategy.job-index }}
           path: cache/runs
+
+  hunt:
+    strategy:
+      fail-fast: false
+      matrix:
+        partition: [1, 2, 3, 4, 5, 6, 7, 8]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 150
+    steps:
+      - uses: actions/checkout@v4
+      - uses: Swatinem/rust-cache@v2
+      - run: cargo run --locked -- hunt --ref master --for 2h --seed ${{ github.run_number }} --partition ${{ matrix.partition }}/8 -o found
+      - uses: actions/upload-artifact@v4
+        if: failure()
+        with:
+          name: findings-${{ matrix.partition }}
+          path: found
