@@ -44,7 +44,6 @@ pub(crate) use engine::unique;
 
 /// No host can have this name, since it holds a space.
 const GATEWAY: &str = "the gateway";
-/// The limit for respray's own commands, none of which should take more than a moment.
 const PATIENCE: &str = "RESPRAY_BOOT_SECONDS";
 
 #[derive(Clone)]
@@ -182,6 +181,8 @@ impl<'a> Lab<'a> {
         let (_, _, nodes) =
             tokio::try_join!(trust, fetch, try_join_all(topology.nodes.iter().map(boot)))?;
         self.nodes = nodes.into_iter().collect();
+        let check = Command::root(&["python3", "-S", "/opt/respray/common/inotify.py"]);
+        with_timeout("check the machine", self.gateway.must(check, empty())).await?;
         if checkpoint.is_some() && !settings.supply.programs.is_empty() {
             let resume = Command::root(&["/opt/respray/node/resume.sh"]);
             let all = try_join_all(self.nodes.values().map(|node| node.must(resume, empty())));

@@ -96,6 +96,7 @@ pub(super) fn network_settings() -> Vec<(String, String)> {
         "HTTPS_PROXY",
         "NO_PROXY",
         "PIP_INDEX_URL",
+        "RESPRAY_ARCHIVE_MIRROR",
         "RESPRAY_CONDA_MIRROR",
         "RESPRAY_UPSTREAM_MIRROR",
     ];

@@ -32,6 +32,13 @@ def find(name: str, version: str) -> RealProgram:
     raise Unmodelled(f"{name} {version}, which no step's variables name")
 
 
+def is_of_older_minor(name: str, version: str) -> bool:
+    """Whether an older minor's program runs in this one's place."""
+    program = find(name, version)
+    own, asked = ([*map(int, one.split(".")[:2])] for one in (program["version"], version))
+    return own < asked
+
+
 def docker_version(pin: str) -> str:
     """From a package's version, such as `5:28.3.3-1~debian.12`. With none, apt takes the newest."""
     found = re.search(NUMBER, pin)

@@ -33,6 +33,8 @@ def from_archive(store: Store, errand: Errand) -> Answer:
     root = re.sub(r"^https://deb\.debian\.org/debian", lambda _: mirror, f"https://{errand.url}")
     # Ubuntu's archives do not all speak HTTPS, and apt checks what it gets in any case.
     root = re.sub(r"^https(?=://\w+\.ubuntu\.com/)", "http", root)
+    if "debian" not in errand.url and os.environ.get("RESPRAY_ARCHIVE_MIRROR"):
+        root = f"{os.environ['RESPRAY_ARCHIVE_MIRROR'].rstrip('/')}/{errand.url}"
     digest = store.add(get(root + errand.name))
     expires = 0 if LASTING.search(errand.name) else time.time() + DAY
     return Answer("found", "the archive", str(store.path(digest)), expires)

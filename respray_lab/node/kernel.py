@@ -14,6 +14,12 @@ FORWARDING = {
     "net/ipv4/ip_forward": "net/ipv4/conf/all/forwarding",
     "net/ipv6/conf/all/forwarding": "net/ipv6/conf/default/forwarding",
 }
+# kubeadm refuses a kernel whose configuration it cannot read, or that lacks one of these.
+OPTIONS = """
+    CGROUPS CGROUP_BPF CGROUP_CPUACCT CGROUP_DEVICE CGROUP_FREEZER CGROUP_PIDS CGROUP_SCHED CPUSETS
+    EXT4_FS FAIR_GROUP_SCHED INET IPC_NS MEMCG NAMESPACES NETFILTER_XT_MATCH_COMMENT
+    NETFILTER_XT_TARGET_REDIRECT NET_NS PID_NS PROC_FS UTS_NS
+"""
 SHIMS = Path(__file__).parent / "shims"
 
 
@@ -113,6 +119,13 @@ def own_modules_and_swap() -> None:
     builtin.touch()
 
 
+def own_configuration() -> None:
+    """Most kernels have no /proc/config.gz, which comes first, and a node has not the host's /boot."""
+    path = Path("/boot", f"config-{os.uname().release}")
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("".join(f"CONFIG_{name}=y\n" for name in OPTIONS.split()))
+
+
 def make_private(real: bool) -> None:
     own_interfaces()
     own_sysctls()
@@ -120,6 +133,7 @@ def make_private(real: bool) -> None:
     own_modules_and_swap()
     if real:
         live_network_sysctls()
+        own_configuration()
         # The kubelet must open the kernel's log, which is the host's.
         os.symlink("/dev/null", "/dev/kmsg")
         # Pods that mount volumes for others need that. systemd sees to it only outside a container.

@@ -4,6 +4,7 @@ set -u
 limit=$1
 
 give_up() {
+    python3 -S /opt/respray/common/inotify.py || exit
     journalctl --no-pager --quiet --lines=6
     journalctl --no-pager --quiet --lines=2 --identifier=sshd
     systemctl list-units --state=failed,activating --no-legend --plain | sed 's/^/not up: /'

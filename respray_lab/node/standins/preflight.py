@@ -49,8 +49,7 @@ def flag(args: list[str], is_older: bool = False) -> str:
 
 
 def main(asked: str, *args: str) -> None:
-    runs = programs.find("kubeadm", asked)["version"]
-    print(flag(list(args), is_older=int(runs.split(".")[1]) < int(asked.split(".")[1])))
+    print(flag(list(args), is_older=programs.is_of_older_minor("kubeadm", asked)))
 
 
 if __name__ == "__main__":

@@ -60,6 +60,15 @@ def test_only_a_path_in_a_distribution_s_archive_is_fetched(server, store, archi
     assert server.asked == []
 
 
+def test_another_system_s_archive_comes_from_its_own_mirror(server, store, monkeypatch):
+    monkeypatch.setenv("RESPRAY_ARCHIVE_MIRROR", f"{server.url}/others/")
+    server.replies = [(200, {}, b"")] * 2
+    for archive in ("repo.almalinux.org/almalinux", ARCHIVE):
+        courier.run(store, Errand("archive", archive, name="/a"))
+    paths = [path for path, _ in server.asked]
+    assert paths == ["/others/repo.almalinux.org/almalinux/a", "/debian/a"]
+
+
 def test_a_missing_file_is_told_from_a_server_in_trouble(server, store):
     server.replies = [(404, {}, b""), (503, {}, b"")]
     errand = Errand("file", "https://files.example.test/a.yaml")

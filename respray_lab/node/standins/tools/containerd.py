@@ -29,9 +29,8 @@ LOST_CRI = re.compile(r"failed to load plugin.*io\.containerd\.(grpc\.v1\.cri|cr
 def readable_config(call: Call) -> list[str]:
     """An older containerd refuses a newer format by its number alone, so it gets its own number."""
     program = programs.find("containerd", call.version)
-    asked, own = (tuple(map(int, program[key].split(".")[:2])) for key in ("asked", "version"))
     if (
-        own >= asked
+        not programs.is_of_older_minor("containerd", call.version)
         or not CONFIG.exists()
         or any(w.startswith(("-c", "--config")) for w in call.words)
     ):

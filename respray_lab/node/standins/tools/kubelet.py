@@ -102,7 +102,7 @@ def readable_config(call: Call) -> list[str]:
     Only a gate of the commit's own is left out. One that an inventory sets is judged as it is.
     """
     program, gates = programs.find("kubelet", call.version), programs.lab()["feature_gates"]
-    if not gates or int(program["version"].split(".")[1]) >= call.minor:
+    if not gates or not programs.is_of_older_minor("kubelet", call.version):
         return []
     try:
         config = Settings(call.words).config
