@@ -119,7 +119,7 @@ pub(super) enum Command {
         #[arg(long)]
         mitogen: bool,
     },
-    /// Print which tasks the successful trials of these runs ran, for harness/review/coverage.json
+    /// Print harness/review/coverage.json, with what the successful trials of these runs ran
     #[command(hide = true)]
     Coverage {
         #[arg(required = true, value_name = "RUN")]

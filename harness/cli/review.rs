@@ -99,7 +99,7 @@ pub(super) async fn coverage(context: &Context, runs: &[PathBuf]) -> Result<u8> 
             }
         }
     }
-    let mut coverage = Coverage::default();
+    let mut coverage = Coverage::built_in();
     for (commit, trials) in by_commit {
         let tree = runner.repository.tree(&runner.repository.resolve(&commit).await?).await?;
         let outline = Outline::new(&tree);

@@ -2,6 +2,8 @@
 //!
 //! A condition on what only a run can tell, such as a task's result, is taken to hold.
 
+use std::cmp::Ordering::{self, Equal, Greater, Less};
+
 use indexmap::IndexMap;
 use regex::regex;
 
@@ -71,6 +73,25 @@ enum Test {
     True,
     Defined,
     OneOf(Vec<String>),
+    Has(String),
+    /// It compares with this version in one of these ways.
+    Version(Vec<u32>, &'static [Ordering]),
+}
+
+fn numbers(version: &str) -> Vec<u32> {
+    regex!(r"\d+").find_iter(version).filter_map(|one| one.as_str().parse().ok()).collect()
+}
+
+/// What a condition joins with `and`, `or` and `not`.
+pub(crate) fn terms_of(text: &str) -> Vec<&str> {
+    let text = text.trim();
+    let parts = [" or ", " and "].into_iter().map(|operator| split(text, operator));
+    let inner = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    let inner = text.strip_prefix("not ").or(inner.filter(|_| split(text, " ").len() == 1));
+    match parts.into_iter().find(|parts| parts.len() > 1).or(inner.map(|one| vec![one])) {
+        Some(parts) => parts.into_iter().flat_map(terms_of).collect(),
+        None => vec![text],
+    }
 }
 
 /// Splits at an operator that is in no brackets and no quotes.
@@ -209,6 +230,25 @@ impl<'a> Solver<'a> {
             let needs_a_host = wanted == found.get(2).is_none();
             return (!needs_a_host || !EMPTY_GROUPS.contains(&&found[1])).then_some(demands);
         }
+        let has_item = regex!(r#"^['"]([^'"]+)['"] (not )?in (\w+)$"#);
+        if let Some(found) = has_item.captures(&text) {
+            let (name, wanted) = (&found[3], wanted == found.get(2).is_none());
+            return self.has_item(name, &found[1], wanted, demands);
+        }
+        let compares = regex!(
+            r#"^(\w+)(?: *\|[^|]+)*? is version\( *['"]([^'"]+)['"], *['"]([<>=]+)['"] *\)$"#
+        );
+        if let Some(found) = compares.captures(&text) {
+            let orders: &[_] = match &found[3] {
+                "<" => &[Less],
+                "<=" => &[Less, Equal],
+                ">" => &[Greater],
+                ">=" => &[Greater, Equal],
+                _ => &[Equal],
+            };
+            let test = Test::Version(numbers(&found[2]), orders);
+            return self.version(&found[1], test, wanted, demands);
+        }
         let not_first = regex!(r"^inventory_hostname != (first_kube_c|groups\W+(kube_c|etcd))");
         demands.several_control_planes |= wanted && not_first.is_match(&text);
         let shape = regex!(
@@ -273,6 +313,51 @@ impl<'a> Solver<'a> {
         if holds { Some(demands) } else { demands.assign(name, values) }
     }
 
+    fn has_item(&self, name: &str, item: &str, wanted: bool, mut all: Demands) -> Option<Demands> {
+        let current = all.set.get(name).or(self.defaults.get(name).copied());
+        let items = match current.map(|value| &value.data) {
+            Some(Data::List(items)) if !self.is_set_as_it_runs(name) => items.clone(),
+            _ => return Some(all),
+        };
+        if items.iter().any(|one| one.as_str().is_none_or(|text| text.contains('{'))) {
+            return Some(all);
+        }
+        all.asked.push((name.to_owned(), Test::Has(item.to_owned()), wanted));
+        let (same, mut others): (Vec<_>, Vec<_>) =
+            items.into_iter().partition(|one| one.as_str() == Some(item));
+        if same.is_empty() != wanted {
+            return Some(all);
+        }
+        others.extend(wanted.then(|| item.into()));
+        all.assign(name, vec![Value::from_iter(others)])
+    }
+
+    /// A program can be set to a version that the commit has a checksum for. A default that is
+    /// worked out is taken to be the newest of those.
+    fn version(&self, name: &str, test: Test, wanted: bool, mut all: Demands) -> Option<Demands> {
+        let program = name.replace("kube_version", "kubelet").replace("_version", "");
+        let table = ["", "_archive", "_binary"]
+            .iter()
+            .find_map(|kind| self.defaults.get(format!("{program}{kind}_checksums").as_str()));
+        let known = table.and_then(|table| table.get("amd64")).into_iter().flat_map(Value::entries);
+        let mut known = Vec::from_iter(known.map(|(version, _)| version));
+        known.sort_by_key(|version| std::cmp::Reverse(numbers(version)));
+        let known = Vec::from_iter(known.into_iter().map(Value::from));
+        let given = all.set.get(name).or(self.defaults.get(name).copied());
+        let is_plain = |value: &&Value| value.as_str().is_some_and(|text| !text.contains('{'));
+        let Some(current) = given.filter(is_plain).or(known.first()) else { return Some(all) };
+        let holds = test.holds(Some(current)) == wanted;
+        all.asked.push((name.to_owned(), test, wanted));
+        if holds { Some(all) } else { all.assign(name, known) }
+    }
+
+    /// Whether a setting is empty by default, and kubespray shows a value for it.
+    pub fn can_fill(&self, name: &str) -> bool {
+        let is_text = |value: &Value| !matches!(value.data, Data::Typed(_));
+        self.examples.get(name).is_some_and(is_text)
+            && self.defaults.get(name).is_none_or(|value| !is_true(value))
+    }
+
     /// A task may give a setting a further value, but the sample shows only settings.
     fn is_set_as_it_runs(&self, name: &str) -> bool {
         let in_sample =
@@ -310,6 +395,12 @@ impl Test {
             Self::True => is_true(value),
             Self::Defined => true,
             Self::OneOf(words) => words.iter().any(|word| value.as_str() == Some(word)),
+            Self::Has(word) => {
+                matches!(&value.data, Data::List(items) if items.iter().any(|one| one.as_str() == Some(word)))
+            }
+            Self::Version(other, orders) => {
+                orders.contains(&numbers(value.as_str().unwrap_or_default()).cmp(other))
+            }
         })
     }
 }

@@ -8,7 +8,7 @@ mod templates;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use conditions::{Demands, Solver};
+pub(crate) use conditions::{Demands, Solver, terms_of};
 pub(crate) use outline::{Entry, Kind, Outline, role_of};
 pub(crate) use routes::Route;
 pub(crate) use templates::guards_of_lines;

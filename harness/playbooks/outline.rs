@@ -46,6 +46,8 @@ pub(crate) struct Outline<'a> {
     pub entries: Vec<Entry<'a>>,
     /// The variables that tasks or role entries set, so that no inventory decides them.
     pub(super) set_as_it_runs: BTreeSet<String>,
+    /// For each switch that a play turns on for a role, the files of those plays.
+    pub(super) turned_on_in: BTreeMap<String, BTreeSet<&'a str>>,
     /// For each file, the entries that bring it in, each with the condition that chooses it.
     pub(super) includers: BTreeMap<String, Vec<(usize, Option<String>)>>,
 }
@@ -54,6 +56,12 @@ pub(crate) fn role_of(path: &str) -> Option<&str> {
     let folders =
         regex!("^roles/(.*?)/(?:tasks|meta|handlers|templates|files|defaults|vars|library)/");
     Some(folders.captures(path)?.get(1)?.as_str())
+}
+
+/// Where a role begins, within its folder.
+pub(super) fn files_of_role(tasks: &str) -> Vec<String> {
+    let both = |end| [format!("tasks/{tasks}.{end}"), format!("meta/main.{end}")];
+    ["yml", "yaml"].into_iter().flat_map(both).collect()
 }
 
 fn get<'n>(node: &'n Node, wanted: &str) -> Option<&'n Node> {
@@ -112,8 +120,8 @@ impl<'a> Outline<'a> {
     }
 
     pub fn new(tree: &'a Tree) -> Self {
-        let (entries, set_as_it_runs, includers) = Default::default();
-        let mut outline = Self { tree, entries, set_as_it_runs, includers };
+        let (entries, set_as_it_runs, turned_on_in, includers) = Default::default();
+        let mut outline = Self { tree, entries, set_as_it_runs, turned_on_in, includers };
         for (path, text) in tree.texts.iter().filter(|(path, _)| Self::has_entries(path)) {
             let line_ends = &Vec::from_iter(text.match_indices('\n').map(|(at, _)| at));
             let documents = yaml::parse(text).unwrap_or_default();
@@ -165,6 +173,10 @@ impl<'a> Outline<'a> {
         let parameters = [get(node, "set_fact"), get(node, "vars"), is_role.then_some(node)];
         let names = parameters.into_iter().flatten().flat_map(Node::pairs).map(|(key, _)| key);
         self.set_as_it_runs.extend(names.chain(get(node, "register")).map(|key| key.text().into()));
+        let of_a_play = node.pairs().iter().filter(|_| is_role && role_of(file.path).is_none());
+        for (name, _) in of_a_play.filter(|(_, value)| value.text() == "true") {
+            self.turned_on_in.entry(name.text().into()).or_default().insert(file.path);
+        }
 
         let text = file.text[node.offset..end_of(node).max(node.offset)].trim_end();
         let line = |offset| 1 + file.line_ends.partition_point(|&end| end < offset);
@@ -203,8 +215,8 @@ impl<'a> Outline<'a> {
         let patterns = if let Some(role) = role {
             let name = get(role, "role").or(get(role, "name")).unwrap_or(role).text();
             let start = get(role, "tasks_from").map_or("main", Node::text);
-            let start = start.trim_end_matches(".yml");
-            let files = [format!("tasks/{start}.yml"), "meta/main.yml".to_owned()];
+            let start = start.trim_end_matches(".yml").trim_end_matches(".yaml");
+            let files = files_of_role(start);
             // A role may also be named from the folder of the role that depends on it.
             let roots = ["roles".to_owned(), format!("{folder}/../..")];
             let places = roots.iter().flat_map(|root| files.iter().map(move |file| (root, file)));

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 use regex::regex;
 
-use super::outline::{Entry, Outline, role_of};
+use super::outline::{Entry, Outline, files_of_role, role_of};
 
 /// A role that many others include has more ways to it than are worth trying.
 const MOST_FOR_A_PLAYBOOK: usize = 16;
@@ -39,8 +39,8 @@ impl Outline<'_> {
     }
 
     fn to_role(&self, role: &str, known: &Known) -> Vec<Route> {
-        let own = [format!("roles/{role}/tasks/main.yml"), format!("roles/{role}/meta/main.yml")];
-        let routes: IndexSet<_> = own.iter().flat_map(|path| self.to_file(path, known)).collect();
+        let own = files_of_role("main").into_iter().map(|file| format!("roles/{role}/{file}"));
+        let routes: IndexSet<_> = own.flat_map(|path| self.to_file(&path, known)).collect();
         routes.into_iter().collect()
     }
 
@@ -57,6 +57,13 @@ impl Outline<'_> {
             routes.extend(notifiers.flat_map(|notifier| self.to_entry(notifier, known)));
             if routes.is_empty() {
                 routes = self.to_role(role, known);
+            }
+        }
+        for files in entry.conditions.iter().filter_map(|one| self.turned_on_in.get(one)) {
+            let names = Vec::from_iter(files.iter().filter_map(|path| self.as_playbook(path, &[])));
+            let turns_on = |route: &Route| names.contains(&route.playbook);
+            if routes.iter().any(turns_on) {
+                routes.retain(turns_on);
             }
         }
         routes.into_iter().map(|route| route.with(&entry.conditions)).collect()

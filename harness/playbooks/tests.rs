@@ -10,6 +10,9 @@ extra: false
 safe: true
 either: '{{ extra or plugin == \"b\" }}'
 pools: []
+modes: [x]
+kube_version: '{{ newest }}'
+kubelet_checksums: {amd64: {1.9.1: a, 1.10.0: b, 1.9.0: c}}
 # pools:
 #   - one
 # mirror: http://mirror
@@ -29,6 +32,10 @@ fn tree(more: &[(&str, &str)]) -> Tree {
 #[case(&["unheard_of | default(false)"], Ok("unheard_of: true"))]
 #[case(&["pools | length > 0", "mirror is defined"], Ok("pools: - one mirror: http://mirror"))]
 #[case(&["ansible_facts['os_family'] not in ['RedHat', 'a or b']"], Ok(""))]
+#[case(&["'z' in modes", "'x' not in modes"], Ok("modes: - z"))]
+#[case(&["kube_version is version('v1.10.0', '>=')"], Ok(""))]
+#[case(&["kube_version | regex_replace('v') is version('1.10', '<')"], Ok("kube_version: \"1.9.1\""))]
+#[case(&["kube_version is version('1.9.0', '<')"], Err("kube_version is version('1.9.0', '<')"))]
 #[case(&["plugin == 'a'", "plugin == 'b'"], Err("plugin == 'b'"))]
 #[case(&["ansible_os_family == \"RedHat\""], Err("ansible_os_family == \"RedHat\""))]
 #[case(&["no_example is defined"], Err("no_example is defined"))]
@@ -87,4 +94,19 @@ fn a_templates_own_switch_stands_for_its_condition() {
     let guards =
         guards_of_lines("{% set own = a == 'b' and c %}\n{% if not own %}\nx\n{% endif %}");
     assert_eq!(guards[3], ["not (a == 'b' and c)"]);
+}
+
+#[test]
+fn a_switch_that_one_play_turns_on_leads_only_from_its_playbook() {
+    let tree = tree(&[
+        ("cluster.yml", "- {hosts: all, roles: [app]}"),
+        ("upgrade.yml", "- {hosts: all, roles: [{role: app, is_upgrade: true}]}"),
+        ("roles/app/tasks/main.yaml", "- {name: T}\n- {name: U, when: is_upgrade}"),
+    ]);
+    let outline = Outline::new(&tree);
+    let playbooks = |line: usize| {
+        let task = outline.at(&format!("roles/app/tasks/main.yaml:{line}")).unwrap();
+        Vec::from_iter(outline.routes_to(task).into_iter().map(|route| route.playbook)).join(" ")
+    };
+    assert_eq!([1, 2].map(playbooks), ["cluster.yml upgrade.yml", "upgrade.yml"]);
 }

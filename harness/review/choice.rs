@@ -6,12 +6,16 @@ use std::collections::BTreeSet;
 use super::coverage::{Coverage, Ran};
 use super::recipe::Recipe;
 use super::targets::{Site, Target};
+use super::variations::{self, Variation};
+use crate::kubespray::Diff;
 use crate::playbooks::{Demands, Entry, Kind, Outline, Route, Solver, role_of};
 use crate::scenario::definition::Step;
 use crate::scenario::{Definition, Install, Os, Scenario};
 
 /// A guess can be wrong, so a part gets another, but not one after another until the time is up.
 const ATTEMPTS: usize = 2;
+/// How many scenarios are made for the variations, after all else.
+const VARIED: usize = 2;
 
 pub(super) struct Candidate {
     pub definition: Definition,
@@ -43,6 +47,9 @@ pub(super) struct Chooser<'a> {
     made: Vec<Recipe>,
     /// The tasks that have refused a recipe's settings at both commits.
     refusals: Vec<&'a Entry<'a>>,
+    /// Those that no trial has had yet.
+    pub variations: Vec<Variation>,
+    varied: usize,
 }
 
 fn variables(definition: &Definition) -> Demands {
@@ -85,7 +92,59 @@ impl<'a> Chooser<'a> {
             .map(|target| target.sites.iter().flat_map(|site| site.routes(outline)).collect());
         let (routes, progress) = (routes.collect(), vec![Progress::default(); targets.len()]);
         let (solver, made, refusals) = (Solver::new(outline), Vec::new(), Vec::new());
-        Self { outline, solver, coverage, targets, routes, progress, ready_made, made, refusals }
+        let (variations, varied) = Default::default();
+        Self {
+            outline,
+            solver,
+            coverage,
+            targets,
+            routes,
+            progress,
+            ready_made,
+            made,
+            refusals,
+            variations,
+            varied,
+        }
+    }
+
+    pub fn with_variations(mut self, base: &Outline, diff: &Diff) -> Self {
+        self.variations = variations::find(self.outline, base, diff, &self.solver);
+        self
+    }
+
+    fn vary(&mut self) -> Option<Candidate> {
+        let mut recipe = Recipe::default();
+        for variation in self.variations.iter().filter(|_| self.varied < VARIED) {
+            let ways = variation.routes.iter().filter_map(|route| self.along(route, &recipe));
+            let way = ways.min_by_key(|next| (next.cost(), next.demands.set.len()));
+            recipe = way.unwrap_or(recipe);
+        }
+        recipe.demands = self.past_refusals(&(0..self.targets.len()).collect(), recipe.demands);
+        if recipe.playbooks.is_empty() || self.made.contains(&recipe) {
+            return None;
+        }
+        self.varied += 1;
+        self.made.push(recipe.clone());
+        let definition = recipe.definition(&format!("made-{}", self.made.len()));
+        Some(Candidate { definition, recipe: Some(recipe), aims: [].into() })
+    }
+
+    /// Drops the variations that a scenario has.
+    pub fn note_settings(&mut self, definition: &Definition) {
+        let given = variables(definition);
+        let has = |route: &Route| {
+            let runs = |step: &Step| matches!(step, Step::Run(run) if run.command.starts_with(&route.playbook));
+            definition.steps.iter().any(runs) && self.solver.meet(&route.conditions, &given).is_ok()
+        };
+        self.variations.retain(|one| !one.routes.iter().any(has));
+    }
+
+    fn along(&self, route: &Route, start: &Recipe) -> Option<Recipe> {
+        let mut next = start.clone();
+        next.demands = self.solver.meet(&route.conditions, &start.demands).ok()?;
+        next.playbooks.insert(route.playbook.clone());
+        next.playbooks.iter().all(|one| next.can_take(one)).then_some(next)
     }
 
     fn wants_limit(&self, at: usize) -> bool {
@@ -95,6 +154,20 @@ impl<'a> Chooser<'a> {
     fn open(&self) -> impl Iterator<Item = usize> {
         let is_open = |&at: &usize| !self.progress[at].has_run || self.wants_limit(at);
         (0..self.targets.len()).filter(is_open).filter(|&at| self.progress[at].attempts < ATTEMPTS)
+    }
+
+    /// Only a cluster with a history has run it, which its conditions do not show.
+    fn is_left_to_the_record(&self, at: usize) -> bool {
+        let steps = |(definition, subject): &(Definition, Option<usize>)| {
+            let subject = (*subject)?;
+            let has = |site| self.coverage.has(subject, site) && self.admits(definition, site);
+            self.targets[at].sites.iter().any(has).then(|| self.coverage.subjects[subject].steps)
+        };
+        let Progress { has_run, attempts, .. } = self.progress[at];
+        !has_run
+            && attempts == 0
+            && self.routes[at].iter().any(|route| route.playbook == "cluster.yml")
+            && self.ready_made.iter().filter_map(steps).min() > Some(1)
     }
 
     /// Whether a scenario can run the site, as far as its own settings tell.
@@ -119,7 +192,7 @@ impl<'a> Chooser<'a> {
             (is_recorded || matches!(site, Site::Case(_))) && self.admits(definition, site)
         };
         let is_aim = |&at: &usize| {
-            (!self.wants_limit(at) || is_limited(definition))
+            (!self.wants_limit(at) || is_limited(definition) || self.is_left_to_the_record(at))
                 && self.targets[at].sites.iter().any(reaches)
         };
         let aims: BTreeSet<_> = self.open().filter(is_aim).collect();
@@ -149,16 +222,10 @@ impl<'a> Chooser<'a> {
             is_limited: recipe.is_limited || self.wants_limit(at),
             ..recipe.clone()
         };
-        let by = |route: &Route| {
-            let mut next = start.clone();
-            next.demands = self.solver.meet(&route.conditions, &start.demands).ok()?;
-            next.playbooks.insert(route.playbook.clone());
-            let is_new = progress.has_run || !progress.tried.contains(&route.playbook);
-            (is_new && next.playbooks.iter().all(|one| next.can_take(one))).then_some(next)
-        };
         self.routes[at]
             .iter()
-            .filter_map(by)
+            .filter(|route| progress.has_run || !progress.tried.contains(&route.playbook))
+            .filter_map(|route| self.along(route, &start))
             .min_by_key(|next| (next.cost(), next.demands.set.len()))
     }
 
@@ -192,7 +259,7 @@ impl<'a> Chooser<'a> {
             let demands = self.past_refusals(&[at].into(), next.demands.clone());
             !self.made.contains(&Recipe { demands, ..next.clone() })
         };
-        for at in self.open() {
+        for at in self.open().filter(|&at| !self.is_left_to_the_record(at)) {
             if let Some(next) = self.extend(&recipe, at).filter(|next| is_new(next, at)) {
                 recipe = next;
                 aims.insert(at);
@@ -212,7 +279,8 @@ impl<'a> Chooser<'a> {
         let made = self.make().map(|(candidate, cost)| (candidate, cost + 1));
         let offers = self.ready_made.iter().map(|one| self.offer(one)).chain(made);
         let offers = offers.filter(|(candidate, _)| !candidate.aims.is_empty());
-        let (chosen, _) = offers.min_by_key(|(one, cost)| (Reverse(one.aims.len()), *cost))?;
+        let best = offers.min_by_key(|(one, cost)| (Reverse(one.aims.len()), *cost));
+        let Some((chosen, _)) = best else { return self.vary() };
         self.ready_made.retain(|(one, _)| one.name != chosen.definition.name);
         self.made.extend(chosen.recipe.clone());
         for &at in &chosen.aims {
@@ -236,9 +304,15 @@ impl<'a> Chooser<'a> {
 
     /// For a plan that runs nothing: takes the candidate to reach its aims.
     pub fn assume(&mut self, candidate: &Candidate) {
+        self.note_settings(&candidate.definition);
         for &at in &candidate.aims {
             (self.progress[at].has_run, self.progress[at].has_run_limited) = (true, true);
         }
+    }
+
+    /// Whether only variations are left to try.
+    pub fn is_varying(&self) -> bool {
+        self.varied > 0
     }
 
     pub fn has_run(&self, at: usize) -> bool {

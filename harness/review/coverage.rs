@@ -84,20 +84,31 @@ impl Coverage {
     }
 
     pub fn add(&mut self, saved: &Saved, outline: &Outline) -> Result<()> {
-        let at = self.subjects.len();
         let steps = saved.details.steps.iter().filter(|step| step.step.is_some());
-        self.subjects.push(Subject {
+        let subject = Subject {
             name: saved.record.scenario.clone(),
             hosts: steps.clone().map(|step| step.hosts.len()).max().unwrap_or_default(),
             steps: steps.count(),
-        });
-        for (path, name) in BTreeSet::from_iter(Ran::of(saved, outline)?.places(outline)) {
-            let digits = self.ran.entry(path).or_default().entry(name).or_default();
-            *digits = format!("{digits:0<width$}", width = at / 4 + 1);
-            let last = digits.pop().and_then(|digit| digit.to_digit(16)).unwrap_or_default();
-            digits.extend(char::from_digit(last | 1 << (at % 4), 16));
-        }
+        };
+        self.record(subject, Ran::of(saved, outline)?.places(outline));
         Ok(())
+    }
+
+    /// Replaces what is known of a subject with that name.
+    pub(super) fn record(&mut self, subject: Subject, places: Vec<Place>) {
+        let at = self.subjects.iter().take_while(|one| one.name != subject.name).count();
+        self.subjects.splice(at..self.subjects.len().min(at + 1), [subject]);
+        let set = |digits: &mut String, has_run: bool| {
+            *digits = format!("{digits:0<width$}", width = at / 4 + 1);
+            let old = u32::from_str_radix(&digits[at / 4..=at / 4], 16).unwrap_or_default();
+            let new = old & !(1 << (at % 4)) | u32::from(has_run) << (at % 4);
+            digits.replace_range(at / 4..=at / 4, &format!("{new:x}"));
+            digits.truncate(digits.trim_end_matches('0').len());
+        };
+        self.ran.values_mut().flat_map(BTreeMap::values_mut).for_each(|digits| set(digits, false));
+        for (path, name) in places {
+            set(self.ran.entry(path).or_default().entry(name).or_default(), true);
+        }
     }
 
     /// Whether the subject at this index has run what is now at the site.

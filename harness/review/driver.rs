@@ -36,7 +36,8 @@ async fn with_change<T>(
     let (base, tree) = (repository.tree(base).await?, repository.tree(revision).await?);
     let (outline, coverage) = (Outline::new(&tree), Coverage::built_in());
     let (targets, inert) = Finder { outline: &outline, base: &base }.find(&diff);
-    work(Chooser::new(&outline, &coverage, targets), inert, &base).await
+    let chooser = Chooser::new(&outline, &coverage, targets);
+    work(chooser.with_variations(&Outline::new(&base), &diff), inert, &base).await
 }
 
 /// The scenarios that a review would run if each reached what it should, and what it would leave.
@@ -61,7 +62,7 @@ pub(crate) async fn review(
         let driver = Driver { runner, request, watcher, base };
         let mut pairs = Vec::new();
         let stopped = match driver.run(&mut chooser, &mut pairs).await {
-            Err(Error::Interrupted) => true,
+            Err(Error::Interrupted) => !chooser.is_varying(),
             other => other.map(|()| false)?,
         };
         Ok(Review { stopped, ..conclude(request, &chooser, inert, pairs) })
@@ -99,6 +100,10 @@ fn conclude(request: &Request, chooser: &Chooser, inert: Vec<Inert>, pairs: Vec<
             .notes
             .push("The lab blanks download checksums, so their values were not checked.".into());
     }
+    if review.regressions.is_empty() {
+        let untried = chooser.variations.iter().map(|one| &one.condition);
+        review.notes.extend(untried.map(|one| format!("No trial passed with `{one}`.")));
+    }
     review
 }
 
@@ -131,6 +136,7 @@ impl Driver<'_> {
             };
             let definition = self.pin_previous(all_under_test(candidate.definition)).await?;
             let mut pair = self.compare(&definition).await?;
+            pair.is_variation = chooser.is_varying();
             if pair.verdict == Verdict::Regression {
                 let made = candidate.recipe.iter().flat_map(|recipe| recipe.demands.set.keys());
                 pair.doubt = self.half_configured(&pair, &Vec::from_iter(made), chooser.outline());
@@ -149,6 +155,9 @@ impl Driver<'_> {
             if pair.with_change.outcome != Outcome::Inconclusive && pair.doubt.is_none() {
                 let saved = Saved::open(&pair.with_change.dir)?;
                 chooser.learn(&definition, &Ran::of(&saved, chooser.outline())?);
+            }
+            if pair.with_change.outcome == Outcome::Success || pair.verdict == Verdict::Regression {
+                chooser.note_settings(&definition);
             }
             pairs.push(pair);
         }
@@ -213,7 +222,8 @@ impl Driver<'_> {
         let failure =
             judge::failure_of(if verdict == Verdict::Fixed { &at_base } else { &with_change });
         let scenario = definition.name.clone();
-        Ok(Pair { scenario, verdict, failure, doubt: None, file: None, at_base, with_change })
+        let (doubt, file, is_variation) = Default::default();
+        Ok(Pair { scenario, verdict, failure, doubt, file, at_base, with_change, is_variation })
     }
 
     /// A new feature that respray has only turned on may rightly ask for more settings.

@@ -8,6 +8,7 @@ mod recipe;
 mod targets;
 #[cfg(test)]
 mod tests;
+mod variations;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -51,6 +52,9 @@ pub(crate) struct Pair {
     pub file: Option<PathBuf>,
     pub at_base: Record,
     pub with_change: Record,
+    /// It came after all that must run, so it matters only as a regression.
+    #[serde(skip)]
+    pub is_variation: bool,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -86,6 +90,6 @@ impl Review {
     pub fn is_whole(&self) -> bool {
         self.gaps.is_empty()
             && !self.stopped
-            && self.pairs().all(|pair| pair.verdict != Verdict::Unknown)
+            && self.pairs().all(|pair| pair.verdict != Verdict::Unknown || pair.is_variation)
     }
 }

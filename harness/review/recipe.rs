@@ -74,10 +74,13 @@ impl Recipe {
         if has(SCALE) && !self.demands.several_control_planes {
             first.without.push(WORKER.into());
         }
-        if has(UPGRADE) {
+        // The release before may not know a version that is set.
+        let is_from_before =
+            has(UPGRADE) && !self.demands.set.keys().any(|name| name.ends_with("_version"));
+        if is_from_before {
             first.reference = Some("previous".into());
         }
-        if has(UPGRADE) { &mut made.setup } else { &mut made.steps }.push(Step::Run(first));
+        if is_from_before { &mut made.setup } else { &mut made.steps }.push(Step::Run(first));
         let steps = &mut made.steps;
         let known = [CLUSTER, SCALE, UPGRADE, RECOVER, REMOVE, RESET];
         let others = self.playbooks.iter().filter(|name| !known.contains(&name.as_str()));

@@ -60,7 +60,7 @@ fn mentions(text: &str, name: &str) -> bool {
     text.match_indices(name).any(stands_alone)
 }
 
-fn is_template(path: &str) -> bool {
+pub(super) fn is_template(path: &str) -> bool {
     regex!("^roles/.*/(templates|files)/").is_match(path) && !path.contains("/molecule/")
 }
 

@@ -1,8 +1,8 @@
 use rstest::rstest;
 
 use super::choice::{Candidate, Chooser};
-use super::coverage::Coverage;
-use super::targets::Finder;
+use super::coverage::{Coverage, Subject};
+use super::targets::{Finder, Site};
 use crate::kubespray::Diff;
 use crate::playbooks::Outline;
 use crate::scenario::Value;
@@ -15,7 +15,10 @@ const DEFAULTS: &str = "roles/app/defaults/main.yml";
 const BASE: [(&str, &str); 8] = [
     ("cluster.yml", "- {hosts: all, roles: [{role: app, when: app_enabled}]}\n"),
     ("reset.yml", "- {hosts: all, tasks: [{name: Wipe, command: wipe}]}\n"),
-    (DEFAULTS, "app_enabled: false\nmode: one\nport: 80\nurl: 'x:{{ port }}'\nunused: 1\n"),
+    (
+        DEFAULTS,
+        "app_enabled: false\nmode: one\nport: 80\nurl: 'x:{{ port }}'\nunused: 1\nsafe: true\nlist: []\n# list: [a]\n",
+    ),
     (
         TASKS,
         "- {name: Write, template: {src: app.conf.j2}}\n\
@@ -42,7 +45,9 @@ fn plan(edits: &[(&str, &str, &str)]) -> Vec<String> {
     let tree = Tree::of(&Vec::from_iter(files.iter().map(|(path, text)| (*path, text.as_str()))));
     let (base, outline, coverage) = (Tree::of(&BASE), Outline::new(&tree), Coverage::default());
     let (targets, inert) = Finder { outline: &outline, base: &base }.find(&diff);
-    let (mut chooser, mut lines) = (Chooser::new(&outline, &coverage, targets), Vec::new());
+    let chooser = Chooser::new(&outline, &coverage, targets);
+    let mut chooser = chooser.with_variations(&Outline::new(&base), &diff);
+    let mut lines = Vec::new();
     while let Some(candidate) = chooser.next() {
         chooser.assume(&candidate);
         let made = candidate.definition;
@@ -77,6 +82,19 @@ fn plan(edits: &[(&str, &str, &str)]) -> Vec<String> {
     &[(TASKS, "command: a", "command: '{{ hostvars.x }}'")],
     &["app_enabled: true cluster.yml forget facts.yml cluster.yml --limit=worker1 forget cluster.yml --limit=worker1"]
 )]
+#[case(
+    &[(TASKS, ", when: mode == 'two'", "")],
+    &["app_enabled: true cluster.yml", "app_enabled: true mode: two cluster.yml"]
+)]
+#[case(
+    &[(TASKS, "mode == 'one'", "mode == 'one' or not safe")],
+    &["app_enabled: true cluster.yml", "app_enabled: true safe: false cluster.yml"]
+)]
+#[case(
+    &[(TEMPLATE, "plain", "{{ 1 if safe else 2 }} {{ list }}")],
+    &["app_enabled: true cluster.yml", "app_enabled: true safe: false list: [a] cluster.yml"]
+)]
+#[case(&[(TEMPLATE, "plain", "{{ 1 if result.rc else 2 }}")], &["app_enabled: true cluster.yml"])]
 #[case(&[(TASKS, "command: c", "command: z")], &["it needs `ansible_os_family == 'Suse'`"])]
 #[case(&[("roles/lost/tasks/main.yml", "command: d", "command: z")], &["no playbook leads to it"])]
 #[case(&[(TASKS, "command: a", "command:  \"a\"")], &["only its comments or its layout change"])]
@@ -115,4 +133,19 @@ fn a_role_s_own_check_is_foreseen_and_any_other_is_learnt_from_its_refusal() {
 #[test]
 fn the_recorded_coverage_can_be_read() {
     assert!(Coverage::built_in().subjects.iter().any(|one| one.name == "debian13-calico"));
+}
+
+#[test]
+fn a_new_record_of_a_subject_replaces_its_old_one_and_no_other() {
+    let mut coverage = Coverage::default();
+    for (name, path) in "aX bY cX dX eX fY aY eY".split(' ').map(|pair| pair.split_at(1)) {
+        let subject = Subject { name: name.into(), hosts: 1, steps: 1 };
+        coverage.record(subject, vec![(path.into(), String::new())]);
+    }
+    let who_read = |path: &str| -> String {
+        let site = Site::File { path: path.into(), guards: Vec::new() };
+        let subjects = coverage.subjects.iter().enumerate();
+        subjects.filter(|(at, _)| coverage.has(*at, &site)).map(|(_, one)| &*one.name).collect()
+    };
+    assert_eq!([who_read("X"), who_read("Y")], ["cd", "abef"]);
 }

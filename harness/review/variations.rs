@@ -1,0 +1,124 @@
+//! Further settings to try a change under, once its lines have run. Pure.
+//!
+//! Where a condition comes or goes, the two commits differ only on one side of it, and that need not
+//! be the side on which the changed line runs.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use regex::regex;
+
+use super::targets::{Site, is_template};
+use crate::kubespray::Diff;
+use crate::playbooks::{Demands, Outline, Route, Solver, guards_of_lines, terms_of};
+use crate::text;
+
+pub(super) struct Variation {
+    pub condition: String,
+    /// Each ends with the condition.
+    pub routes: Vec<Route>,
+}
+
+/// A condition as one side of the change has it.
+struct Place<'a> {
+    path: &'a str,
+    line: usize,
+    condition: String,
+}
+
+fn places<'a>(outline: &Outline, diff: &'a Diff) -> Vec<Place<'a>> {
+    let in_jinja = regex!(
+        r"(?s)\{%[-+]?\s*(?:el)?if\s(.*?)[-+]?%\}|\{\{[^{}]*?\sif\s([^{}]*?)(?:\selse\s|-?\}\})"
+    );
+    let mut all = Vec::new();
+    for path in diff.keys() {
+        let Some(text) = outline.tree.texts.get(path) else { continue };
+        for found in in_jinja.captures_iter(text) {
+            let line = 1 + text[..found.get_match().start()].matches('\n').count();
+            let condition = found.get(1).or(found.get(2)).map(|one| text::fold(one.as_str()));
+            all.extend(condition.map(|condition| Place { path, line, condition }));
+        }
+        for entry in outline.in_file(path) {
+            let (line, words) = (*entry.lines.start(), text::fold(entry.text));
+            let own = entry.conditions.iter().filter(|one| words.contains(one.as_str()));
+            all.extend(own.map(|one| Place { path, line, condition: one.clone() }));
+        }
+    }
+    all
+}
+
+fn counts<'a>(places: &'a [Place]) -> BTreeMap<&'a str, usize> {
+    let mut counts = BTreeMap::new();
+    for term in places.iter().flat_map(|place| terms_of(&place.condition)) {
+        *counts.entry(term).or_default() += 1;
+    }
+    counts
+}
+
+fn guards(outline: &Outline, path: &str, line: usize) -> Vec<String> {
+    let text = outline.tree.texts.get(path).map_or("", String::as_str);
+    guards_of_lines(text).into_iter().nth(line).unwrap_or_default()
+}
+
+fn routes_to(outline: &Outline, path: &str, line: usize) -> Vec<Route> {
+    let site = match outline.at(&format!("{path}:{line}")) {
+        Some(entry) => Site::Task(entry),
+        None if is_template(path) || path.contains("/defaults/") || path.contains("/vars/") => {
+            Site::File { path: path.to_owned(), guards: Vec::new() }
+        }
+        None => return Vec::new(),
+    };
+    let guards = guards(outline, path, line);
+    site.routes(outline).into_iter().map(|route| route.with(&guards)).collect()
+}
+
+pub(super) fn find(new: &Outline, old: &Outline, diff: &Diff, solver: &Solver) -> Vec<Variation> {
+    let mut all: IndexMap<String, Vec<Route>> = IndexMap::new();
+    let mut add = |condition: String, routes: &[Route]| {
+        let is_settable = |route: &Route| {
+            let Ok(way) = solver.meet(&route.conditions, &Demands::default()) else { return false };
+            let opposite = [format!("not ({condition})")];
+            // The solver takes what it cannot judge to hold, both ways.
+            solver.meet(&opposite, &Demands::given(way.set.clone())).is_err()
+                && way.set.keys().all(|name| new.tree.code().any(|text| text.contains(name)))
+        };
+        let routes = routes.iter().map(|route| route.clone().with([&condition]));
+        let routes = Vec::from_iter(routes.filter(is_settable));
+        all.entry(condition).or_default().extend(routes);
+    };
+
+    let (before, after) = (places(old, diff), places(new, diff));
+    for (outline, own, other) in [(old, &before, &after), (new, &after, &before)] {
+        let (own_counts, other_counts) = (counts(own), counts(other));
+        for Place { path, line, condition } in own {
+            let terms = terms_of(condition);
+            let is_own = |term: &&str| own_counts.get(term) > other_counts.get(term);
+            let changed = Vec::from_iter(terms.iter().copied().filter(is_own));
+            if changed.is_empty() {
+                continue;
+            }
+            let mut routes = routes_to(outline, path, *line);
+            routes.iter_mut().for_each(|route| route.conditions.retain(|one| one != condition));
+            for part in if changed == terms { vec![condition.as_str()] } else { changed } {
+                add(part.to_owned(), &routes);
+                add(format!("not ({part})"), &routes);
+            }
+        }
+    }
+
+    // A line that prints an empty setting, or that a task's own Jinja leaves out, has shown little.
+    for (path, lines) in diff.iter().filter(|(path, _)| !path.contains("/defaults/")) {
+        let text = new.tree.texts.get(path).map_or("", String::as_str);
+        let in_task = Outline::has_entries(path).then(|| guards_of_lines(text)).unwrap_or_default();
+        for (words, line) in text.lines().zip(1..).filter(|(_, line)| lines.contains(line)) {
+            let names = regex!(r"\w+").find_iter(words).map(|name| name.as_str());
+            let empty = names.filter(|name| words.contains('{') && solver.can_fill(name));
+            let guard = in_task.get(line).and_then(|guards| guards.last()).cloned();
+            for condition in empty.map(|name| format!("{name} | length > 0")).chain(guard) {
+                add(condition, &routes_to(new, path, line));
+            }
+        }
+    }
+    all.retain(|_, routes| !routes.is_empty());
+    all.into_iter().map(|(condition, routes)| Variation { condition, routes }).collect()
+}
