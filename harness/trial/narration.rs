@@ -26,7 +26,8 @@ pub(super) fn tell(event: Event, progress: &Progress) {
                 format!("; down is {}", text::shorten(&text::fold(&words.to_string()), 300))
             });
             let so_far = text::duration(so_far.as_secs_f64());
-            format!("`{task}` has taken {so_far}{}", down.unwrap_or_default())
+            let task = if task.is_empty() { "Ansible".into() } else { format!("`{task}`") };
+            format!("{task} has taken {so_far}{}", down.unwrap_or_default())
         }
         _ => return,
     };

@@ -14,7 +14,8 @@ give_up() {
 
 pause() {
     ((SECONDS < limit)) || give_up "not up in $limit s; on a slow machine, raise RESPRAY_BOOT_SECONDS"
-    sleep "$1"
+    # On a slow machine, asking often would take the processor from the boot.
+    sleep "$((SECONDS / 10))${1#0}"
 }
 
 until [ -p /run/respray/start ]; do pause 0.05; done

@@ -58,6 +58,7 @@ fn a_download_comes_from_upstream_and_keeps_its_checksum() {
     let bench = bench(
         "steps:\n- run: fetch.yml\n\
          - {host: a, shell: '/tmp/program | grep \"from upstream\"; grep \"^iptables [0-9a-f]\" /tmp/seen'}\n\
+         - {host: a, shell: 'grep -x CONFIG_NET_NS=y /boot/config-$(uname -r)'}\n\
          - {host: a, shell: /opt/respray/node/real/fitness.sh}",
     );
     let ran = respray(&bench, RUN, PROGRAM);
