@@ -181,8 +181,7 @@ impl<'a> Lab<'a> {
         let (_, _, nodes) =
             tokio::try_join!(trust, fetch, try_join_all(topology.nodes.iter().map(boot)))?;
         self.nodes = nodes.into_iter().collect();
-        let check = Command::root(&["python3", "-S", "/opt/respray/common/inotify.py"]);
-        with_timeout("check the machine", self.gateway.must(check, empty())).await?;
+        self.require_room().await?;
         if checkpoint.is_some() && !settings.supply.programs.is_empty() {
             let resume = Command::root(&["/opt/respray/node/resume.sh"]);
             let all = try_join_all(self.nodes.values().map(|node| node.must(resume, empty())));
@@ -220,13 +219,19 @@ impl<'a> Lab<'a> {
         restore(&container, checkpoint).await?;
         let seconds = patience()?.as_secs().to_string();
         let start = ["/opt/respray/node/start.sh", &seconds];
-        match container.must(Command::root(&start), empty()).await {
-            Ok(_) => Ok(container),
-            Err(error) => Err(Error::Machine(format!(
-                "{} did not boot: {error}\n{}",
-                node.name,
-                container.console().await
-            ))),
+        let Err(error) = container.must(Command::root(&start), empty()).await else {
+            return Ok(container);
+        };
+        self.require_room().await?;
+        let console = container.console().await;
+        Err(Error::Machine(format!("{} did not boot: {error}\n{console}", node.name)))
+    }
+
+    async fn require_room(&self) -> Result<()> {
+        let check = Command::root(&["python3", "-S", "/opt/respray/common/inotify.py"]);
+        match with_timeout("check the machine", self.gateway.output(check, empty())).await? {
+            output if output.status == 1 => Err(Error::Machine(output.stderr.trim().into())),
+            _ => Ok(()),
         }
     }
 

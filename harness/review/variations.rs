@@ -109,7 +109,7 @@ pub(super) fn find(new: &Outline, old: &Outline, diff: &Diff, solver: &Solver) -
     // A line that prints an empty setting, or that a task's own Jinja leaves out, has shown little.
     for (path, lines) in diff.iter().filter(|(path, _)| !path.contains("/defaults/")) {
         let text = new.tree.texts.get(path).map_or("", String::as_str);
-        let in_task = Outline::has_entries(path).then(|| guards_of_lines(text)).unwrap_or_default();
+        let in_task = guards_of_lines(if Outline::has_entries(path) { text } else { "" });
         for (words, line) in text.lines().zip(1..).filter(|(_, line)| lines.contains(line)) {
             let names = regex!(r"\w+").find_iter(words).map(|name| name.as_str());
             let empty = names.filter(|name| words.contains('{') && solver.can_fill(name));

@@ -1,6 +1,6 @@
-"""Fails if the machine is short of inotify instances, which root's processes in all containers share.
+"""Fails if the machine is short of inotify instances, which root shares among all containers.
 
-systemd and the control plane take several each, and without one they fail in ways that look like kubespray's.
+systemd and the control plane take several each. Without one, their failure looks like kubespray's.
 """
 
 import ctypes

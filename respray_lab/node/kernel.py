@@ -120,7 +120,7 @@ def own_modules_and_swap() -> None:
 
 
 def own_configuration() -> None:
-    """Most kernels have no /proc/config.gz, which comes first, and a node has not the host's /boot."""
+    """Most kernels have no /proc/config.gz, and a node does not see the host's /boot."""
     path = Path("/boot", f"config-{os.uname().release}")
     path.parent.mkdir(exist_ok=True)
     path.write_text("".join(f"CONFIG_{name}=y\n" for name in OPTIONS.split()))

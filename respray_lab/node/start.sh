@@ -4,7 +4,6 @@ set -u
 limit=$1
 
 give_up() {
-    python3 -S /opt/respray/common/inotify.py || exit
     journalctl --no-pager --quiet --lines=6
     journalctl --no-pager --quiet --lines=2 --identifier=sshd
     systemctl list-units --state=failed,activating --no-legend --plain | sed 's/^/not up: /'
@@ -14,6 +13,8 @@ give_up() {
 
 pause() {
     ((SECONDS < limit)) || give_up "not up in $limit s; on a slow machine, raise RESPRAY_BOOT_SECONDS"
+    # With no inotify instance, systemd may freeze.
+    ((SECONDS < 10)) || python3 -S /opt/respray/common/inotify.py || exit
     # On a slow machine, asking often would take the processor from the boot.
     sleep "$((SECONDS / 10))${1#0}"
 }
