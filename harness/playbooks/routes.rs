@@ -59,14 +59,17 @@ impl Outline<'_> {
                 routes = self.to_role(role, known);
             }
         }
-        for files in entry.conditions.iter().filter_map(|one| self.turned_on_in.get(one)) {
+        let mut conditions = entry.conditions.clone();
+        for switch in &entry.conditions {
+            let Some(files) = self.turned_on_in.get(switch) else { continue };
             let names = Vec::from_iter(files.iter().filter_map(|path| self.as_playbook(path, &[])));
             let turns_on = |route: &Route| names.contains(&route.playbook);
             if routes.iter().any(turns_on) {
                 routes.retain(turns_on);
+                conditions.retain(|one| one != switch);
             }
         }
-        routes.into_iter().map(|route| route.with(&entry.conditions)).collect()
+        routes.into_iter().map(|route| route.with(&conditions)).collect()
     }
 
     fn to_file(&self, path: &str, known: &Known) -> Vec<Route> {

@@ -1,6 +1,7 @@
 //! From a diff to what must run for each of its parts to have run. Pure.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 
 use indexmap::{IndexMap, IndexSet};
 use regex::regex;
@@ -162,8 +163,11 @@ impl<'a> Finder<'a> {
         };
         let innermost = |line: &usize| self.outline.at(&format!("{path}:{line}"));
         let old = Outline::texts_in(self.base.texts.get(path).map_or("", String::as_str));
-        // A task beside a removal is as it was, and need not run.
-        let is_new = |entry: &Entry| !old.contains(entry.text);
+        // A task beside a removal is as it was, and need not run. One that has moved must.
+        let has_moved = |own: &RangeInclusive<usize>| {
+            own.start() < own.end() && own.clone().all(|line| lines.contains(&line))
+        };
+        let is_new = |entry: &Entry| !old.contains(entry.text) || has_moved(&entry.lines);
         let entries: IndexMap<_, _> = lines
             .iter()
             .filter(has_code)

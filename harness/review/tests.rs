@@ -149,3 +149,14 @@ fn a_new_record_of_a_subject_replaces_its_old_one_and_no_other() {
     };
     assert_eq!([who_read("X"), who_read("Y")], ["cd", "abef"]);
 }
+
+#[test]
+fn a_task_that_has_moved_must_run_and_one_beside_its_old_place_need_not() {
+    let [a, b, c] = ["a", "b", "c"].map(|name| format!("- name: {name}\n  command: {name}\n"));
+    let (old, new) = (format!("{a}{b}{c}"), format!("{b}{c}{a}"));
+    let (base, tree) = (Tree::of(&[(TASKS, &old)]), Tree::of(&[(TASKS, &new)]));
+    let diff = Diff::from([(TASKS.into(), [1, 5, 6].into())]);
+    let outline = Outline::new(&tree);
+    let (targets, _) = Finder { outline: &outline, base: &base }.find(&diff);
+    assert_eq!(Vec::from_iter(targets.iter().map(|one| &one.part)), ["line 5"]);
+}

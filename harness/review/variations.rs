@@ -47,10 +47,16 @@ fn places<'a>(outline: &Outline, diff: &'a Diff) -> Vec<Place<'a>> {
     all
 }
 
-fn counts<'a>(places: &'a [Place]) -> BTreeMap<&'a str, usize> {
+/// How often each file has each term.
+fn counts<'a>(
+    places: &'a [Place],
+    file: impl Fn(&'a str) -> &'a str,
+) -> BTreeMap<(&'a str, &'a str), usize> {
     let mut counts = BTreeMap::new();
-    for term in places.iter().flat_map(|place| terms_of(&place.condition)) {
-        *counts.entry(term).or_default() += 1;
+    for place in places {
+        for term in terms_of(&place.condition) {
+            *counts.entry((file(place.path), term)).or_default() += 1;
+        }
     }
     counts
 }
@@ -88,11 +94,16 @@ pub(super) fn find(new: &Outline, old: &Outline, diff: &Diff, solver: &Solver) -
     };
 
     let (before, after) = (places(old, diff), places(new, diff));
+    // The files that come or go count as one, since they may only have new names.
+    let stays = |path: &str| [old, new].iter().all(|side| side.tree.texts.contains_key(path));
+    let file = |path| if stays(path) { path } else { "" };
     for (outline, own, other) in [(old, &before, &after), (new, &after, &before)] {
-        let (own_counts, other_counts) = (counts(own), counts(other));
+        let (own_counts, other_counts) = (counts(own, file), counts(other, file));
         for Place { path, line, condition } in own {
             let terms = terms_of(condition);
-            let is_own = |term: &&str| own_counts.get(term) > other_counts.get(term);
+            let is_own = |&term: &&str| {
+                own_counts.get(&(file(path), term)) > other_counts.get(&(file(path), term))
+            };
             let changed = Vec::from_iter(terms.iter().copied().filter(is_own));
             if changed.is_empty() {
                 continue;
