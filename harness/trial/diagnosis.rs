@@ -19,7 +19,7 @@ impl Steps<'_, '_> {
         }
         let state = self.lab.state().await?;
         let task = tasks.failed().expect("a task has failed");
-        let obstacle = state.obstacle(&task, failures);
+        let obstacle = state.unloadable().or_else(|| state.obstacle(&task, failures));
         let mut findings = Findings { last_words: state.last_words(&task), ..Findings::default() };
         if obstacle.is_none() {
             findings.other_minor = state.other_minors(&task, &self.plan.settings.supply.all());
@@ -46,8 +46,10 @@ impl Steps<'_, '_> {
         let is_new = |one: &LastWords| {
             !before.iter().any(|old| (&old.host, &old.unit) == (&one.host, &one.unit))
         };
-        let down = self.lab.lasting_state().await?.all_down();
-        let down = down.into_iter().filter(|one| is_new(one) && !removed.contains(&one.host));
+        let state = self.lab.lasting_state().await?;
+        state.unloadable().map_or(Ok(()), Err)?;
+        let down =
+            state.all_down().into_iter().filter(|one| is_new(one) && !removed.contains(&one.host));
         let results = down.map(|LastWords { host, unit, lines }| TaskResult {
             task: CHECK.to_owned(),
             host,

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Cause, Failure};
 use crate::messages::{Down, LabState, Program};
+use crate::scenario::Tier;
 
 /// A task that has taken this many seconds was waiting, perhaps for what had died before it began.
 const WAITED: f64 = 10.0;
@@ -131,6 +132,14 @@ impl LabState {
             ran_in_task(program) || ((died || served) && is_current(program))
         };
         supplied.iter().filter(|one| one.is_another_minor()).filter(had_a_part).cloned().collect()
+    }
+
+    /// A real program gets its libraries from the depot, so one that lacks any is the lab's fault.
+    pub fn unloadable(&self) -> Option<Cause> {
+        let lacks = regex::regex!("/depot/.*: error while loading shared libraries");
+        let lines = self.all_down().into_iter().flat_map(|one| one.lines);
+        let calls = Vec::from_iter(lines.filter(|line| lacks.is_match(line)).take(1));
+        (!calls.is_empty()).then_some(Cause::Unmodelled { calls, tier: Tier::Simulated })
     }
 
     /// Why the failures are the lab's doing, if they may be.

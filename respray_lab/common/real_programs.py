@@ -102,6 +102,7 @@ REAL_PROGRAMS = {
         entry="haproxy",
         debian_package="haproxy",
         in_static_pod=True,
-        pod_args=["-W", "-db", "-f", "/usr/local/etc/haproxy/haproxy.cfg"],
+        # With the image's -W, a haproxy before 3.1 would start itself again, past its loader.
+        pod_args=["-db", "-f", "/usr/local/etc/haproxy/haproxy.cfg"],
     ),
 }

@@ -72,3 +72,13 @@ fn a_refused_connection_is_the_labs_trouble(
     let obstacle = obstacle.map(|cause| cause.to_string());
     assert_eq!(obstacle.is_some_and(|why| why.contains("10.9.0.1:443")), counts);
 }
+
+#[rstest]
+#[case("/depot/trees/1/usr/sbin/haproxy", true)]
+#[case("/usr/local/bin/own", false)]
+fn a_real_program_that_lacks_a_library_is_the_labs_trouble(#[case] path: &str, #[case] is: bool) {
+    let mut unit = down("haproxy-a", true, 1.0);
+    unit["lines"] = json!([format!("{path}: error while loading shared libraries: liblua.so")]);
+    let lab = lab(json!({"a": {"ran": {}, "down": [unit]}}), json!([]));
+    assert_eq!(lab.unloadable().is_some(), is);
+}
