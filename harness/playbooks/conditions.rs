@@ -2,11 +2,12 @@
 //!
 //! A condition on what only a run can tell, such as a task's result, is taken to hold.
 
-use std::cmp::Ordering::{self, Equal, Greater, Less};
+use std::cmp::Ordering::{Equal, Greater, Less};
 
 use indexmap::IndexMap;
 use regex::regex;
 
+use super::terms::{Test, is_true, numbers, split};
 use super::{Entry, Outline};
 use crate::scenario::definition::Variables;
 use crate::scenario::{Data, Value};
@@ -65,66 +66,6 @@ pub(crate) struct Solver<'a> {
     defaults: IndexMap<&'a str, &'a Value>,
     /// The values that the sample and the roles show in comments, and those of the CI cases.
     examples: IndexMap<String, Value>,
-}
-
-/// What a condition asks of one variable.
-#[derive(Debug, Clone, PartialEq, Eq)]
-enum Test {
-    True,
-    Defined,
-    OneOf(Vec<String>),
-    Has(String),
-    /// It compares with this version in one of these ways.
-    Version(Vec<u32>, &'static [Ordering]),
-}
-
-fn numbers(version: &str) -> Vec<u32> {
-    regex!(r"\d+").find_iter(version).filter_map(|one| one.as_str().parse().ok()).collect()
-}
-
-/// What a condition joins with `and`, `or` and `not`.
-pub(crate) fn terms_of(text: &str) -> Vec<&str> {
-    let text = text.trim();
-    let parts = [" or ", " and "].into_iter().map(|operator| split(text, operator));
-    let inner = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
-    let inner = text.strip_prefix("not ").or(inner.filter(|_| split(text, " ").len() == 1));
-    match parts.into_iter().find(|parts| parts.len() > 1).or(inner.map(|one| vec![one])) {
-        Some(parts) => parts.into_iter().flat_map(terms_of).collect(),
-        None => vec![text],
-    }
-}
-
-/// Splits at an operator that is in no brackets and no quotes.
-fn split<'t>(text: &'t str, operator: &str) -> Vec<&'t str> {
-    let (mut parts, mut start, mut depth, mut quote) = (Vec::new(), 0, 0, None);
-    for (at, c) in text.char_indices() {
-        match c {
-            '\'' | '"' if quote.is_none_or(|open| open == c) => quote = quote.xor(Some(c)),
-            '(' | '[' if quote.is_none() => depth += 1,
-            ')' | ']' if quote.is_none() => depth -= 1,
-            _ if depth == 0
-                && quote.is_none()
-                && at >= start
-                && text[at..].starts_with(operator) =>
-            {
-                parts.push(&text[start..at]);
-                start = at + operator.len();
-            }
-            _ => {}
-        }
-    }
-    parts.push(&text[start..]);
-    parts
-}
-
-fn is_true(value: &Value) -> bool {
-    match &value.data {
-        Data::List(items) => !items.is_empty(),
-        Data::Map(pairs) => !pairs.is_empty(),
-        Data::Text(word) | Data::Typed(word) => {
-            !["", "false", "no", "0", "null", "~"].contains(&word.to_lowercase().as_str())
-        }
-    }
 }
 
 fn examples_in(text: &str) -> impl Iterator<Item = (String, Value)> {
@@ -297,7 +238,15 @@ impl<'a> Solver<'a> {
                 let inner = inner.map_or(String::new(), |found| crate::text::fold(&found[1]));
                 return self.solve(&inner, wanted, demands, depth);
             }
-            (Some(_), Test::OneOf(_)) => return Some(demands),
+            (Some(template), Test::OneOf(words)) => {
+                let either = regex!(r"^\{\{ *'([^']*)' if (.*) else '([^']*)' *\}\}$");
+                let Some(found) = either.captures(template.trim()) else { return Some(demands) };
+                let fits = |at: usize| words.iter().any(|word| *word == found[at]) == wanted;
+                return match fits(1) == fits(3) {
+                    true => Some(demands),
+                    false => self.solve(&found[2], fits(1), demands, depth),
+                };
+            }
             // Only a run defines it, or a template for itself.
             (None, Test::True | Test::OneOf(_))
                 if current.is_none() && fallback.is_none() && !self.examples.contains_key(name) =>
@@ -386,21 +335,5 @@ impl<'a> Solver<'a> {
         let comparisons = conditions
             .flat_map(|one| regex!(r#"(\w+) *[=!]= *['"]([\w-]+)['"]"#).captures_iter(one));
         comparisons.filter(move |found| &found[1] == name).map(|found| found[2].into())
-    }
-}
-
-impl Test {
-    fn holds(&self, value: Option<&Value>) -> bool {
-        value.is_some_and(|value| match self {
-            Self::True => is_true(value),
-            Self::Defined => true,
-            Self::OneOf(words) => words.iter().any(|word| value.as_str() == Some(word)),
-            Self::Has(word) => {
-                matches!(&value.data, Data::List(items) if items.iter().any(|one| one.as_str() == Some(word)))
-            }
-            Self::Version(other, orders) => {
-                orders.contains(&numbers(value.as_str().unwrap_or_default()).cmp(other))
-            }
-        })
     }
 }

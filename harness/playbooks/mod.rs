@@ -5,10 +5,12 @@ mod conditions;
 mod outline;
 mod routes;
 mod templates;
+mod terms;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use conditions::{Demands, Solver, terms_of};
+pub(crate) use conditions::{Demands, Solver};
 pub(crate) use outline::{Entry, Kind, Outline, role_of};
 pub(crate) use routes::Route;
 pub(crate) use templates::guards_of_lines;
+pub(crate) use terms::terms_of;

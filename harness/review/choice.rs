@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 
 use super::coverage::{Coverage, Ran};
 use super::recipe::Recipe;
-use super::targets::{Site, Target};
+use super::sites::Site;
+use super::targets::Target;
 use super::variations::{self, Variation};
 use crate::kubespray::Diff;
 use crate::playbooks::{Demands, Entry, Kind, Outline, Route, Solver, role_of};
@@ -119,6 +120,9 @@ impl<'a> Chooser<'a> {
             let ways = variation.routes.iter().filter_map(|route| self.along(route, &recipe));
             let way = ways.min_by_key(|next| (next.cost(), next.demands.set.len()));
             recipe = way.unwrap_or(recipe);
+            if let Some(key) = &variation.without {
+                variations::leave_out(&mut recipe.demands.set, key);
+            }
         }
         recipe.demands = self.past_refusals(&(0..self.targets.len()).collect(), recipe.demands);
         if recipe.playbooks.is_empty() || self.made.contains(&recipe) {
@@ -137,7 +141,9 @@ impl<'a> Chooser<'a> {
             let runs = |step: &Step| matches!(step, Step::Run(run) if run.command.starts_with(&route.playbook));
             definition.steps.iter().any(runs) && self.solver.meet(&route.conditions, &given).is_ok()
         };
-        self.variations.retain(|one| !one.routes.iter().any(has));
+        let has_key = |key: &String| variations::leave_out(&mut given.set.clone(), key);
+        self.variations
+            .retain(|one| !one.routes.iter().any(has) || one.without.iter().any(has_key));
     }
 
     fn along(&self, route: &Route, start: &Recipe) -> Option<Recipe> {

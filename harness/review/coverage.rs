@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::targets::Site;
+use super::sites::Site;
 use crate::ansible::Status;
 use crate::error::Result;
 use crate::playbooks::Outline;

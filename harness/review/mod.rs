@@ -5,6 +5,7 @@ mod coverage;
 mod driver;
 mod judge;
 mod recipe;
+mod sites;
 mod targets;
 #[cfg(test)]
 mod tests;

@@ -6,8 +6,9 @@ use std::ops::RangeInclusive;
 use indexmap::{IndexMap, IndexSet};
 use regex::regex;
 
+use super::sites::{Site, stem};
 use crate::kubespray::Diff;
-use crate::playbooks::{Entry, Kind, Outline, Route, guards_of_lines, role_of};
+use crate::playbooks::{Entry, Kind, Outline, guards_of_lines, role_of};
 use crate::scenario::Value;
 use crate::scenario::tree::Tree;
 use crate::text;
@@ -24,22 +25,6 @@ pub(super) struct Target<'a> {
     pub sites: Vec<Site<'a>>,
     /// It reads other hosts' variables.
     pub reads_hosts: bool,
-}
-
-#[derive(Clone)]
-pub(super) enum Site<'a> {
-    /// The task has a result, and was not skipped.
-    Task(&'a Entry<'a>),
-    /// One of the tasks in or behind a block or an include has, in a scenario that leads to that.
-    Within(&'a Entry<'a>, Vec<&'a Entry<'a>>),
-    /// The file was read, in a scenario where its `guards` hold.
-    File { path: String, guards: Vec<String> },
-    /// Any playbook depends on it.
-    Everywhere,
-    /// Only a collection does.
-    Collection,
-    /// It is this CI case's own file.
-    Case(String),
 }
 
 /// A changed file that has no target.
@@ -269,10 +254,6 @@ impl<'a> Finder<'a> {
     }
 }
 
-fn stem(path: &str) -> &str {
-    path.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or(path)
-}
-
 /// One part for each set of conditions that the lines are under.
 fn of_template<'a>(
     path: &str,
@@ -288,43 +269,4 @@ fn of_template<'a>(
         (format!("line {line}"), vec![Site::File { path: path.to_owned(), guards }])
     };
     first_lines.into_iter().map(part).collect()
-}
-
-impl Site<'_> {
-    fn path(&self) -> &str {
-        match self {
-            Self::Task(entry) | Self::Within(entry, _) => entry.path,
-            Self::File { path, .. } => path,
-            _ => "",
-        }
-    }
-
-    pub fn routes(&self, outline: &Outline) -> Vec<Route> {
-        let plain = || vec![Route { playbook: "cluster.yml".into(), conditions: Vec::new() }];
-        let (path, guards) = match self {
-            Self::Task(entry) | Self::Within(entry, _) => return outline.routes_to(entry),
-            Self::Everywhere | Self::Collection => return plain(),
-            Self::Case(_) => return Vec::new(),
-            Self::File { path, guards } => (path, guards),
-        };
-        let name = path.rsplit('/').next().unwrap_or(path).trim_end_matches(".j2");
-        let users = |name: &str| {
-            let is_user = |entry: &&Entry| {
-                entry.kind != Kind::Group
-                    && role_of(entry.path) == role_of(path)
-                    && entry.text.contains(name)
-            };
-            let users = outline.entries.iter().filter(is_user);
-            Some(Vec::from_iter(users.flat_map(|user| outline.routes_to(user))))
-                .filter(|all| !all.is_empty())
-        };
-        let routes = match (outline.in_file(path).next(), role_of(path)) {
-            (Some(first), _) => outline.routes_to(first),
-            (None, Some(role)) => users(name)
-                .or_else(|| users(stem(path)))
-                .unwrap_or_else(|| outline.routes_to_role(role)),
-            (None, None) => plain(),
-        };
-        routes.into_iter().map(|route| route.with(guards)).collect()
-    }
 }

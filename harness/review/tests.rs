@@ -2,7 +2,8 @@ use rstest::rstest;
 
 use super::choice::{Candidate, Chooser};
 use super::coverage::{Coverage, Subject};
-use super::targets::{Finder, Site};
+use super::sites::Site;
+use super::targets::Finder;
 use crate::kubespray::Diff;
 use crate::playbooks::Outline;
 use crate::scenario::Value;
@@ -17,7 +18,7 @@ const BASE: [(&str, &str); 8] = [
     ("reset.yml", "- {hosts: all, tasks: [{name: Wipe, command: wipe}]}\n"),
     (
         DEFAULTS,
-        "app_enabled: false\nmode: one\nport: 80\nurl: 'x:{{ port }}'\nunused: 1\nsafe: true\nlist: []\n# list: [a]\n",
+        "app_enabled: false\nmode: one\nport: 80\nurl: 'x:{{ port }}'\nunused: 1\nsafe: true\nlist: []\n# list: [a]\n# peers: [{ip: a, as: b}]\n",
     ),
     (
         TASKS,
@@ -26,7 +27,10 @@ const BASE: [(&str, &str); 8] = [
          - {name: Two, command: b, when: mode == 'two'}\n\
          - {name: Other, command: c, when: ansible_os_family == 'Suse'}\n",
     ),
-    (TEMPLATE, "plain\n{% if mode == 'three' %}\n{{ url }}\n{% endif %}\n"),
+    (
+        TEMPLATE,
+        "plain\n{% if mode == 'three' %}\n{{ url }}\n{% endif %}\n{% for peer in peers %}\n{{ peer.as | default(1) }}\n{% endfor %}\n",
+    ),
     ("roles/lost/tasks/main.yml", "- {name: Lost, command: d}\n"),
     ("roles/app/molecule/converge.yml", "- hosts: a\n"),
     ("docs/app.md", "words\n"),
@@ -95,6 +99,10 @@ fn plan(edits: &[(&str, &str, &str)]) -> Vec<String> {
     &["app_enabled: true cluster.yml", "app_enabled: true safe: false list: [a] cluster.yml"]
 )]
 #[case(&[(TEMPLATE, "plain", "{{ 1 if result.rc else 2 }}")], &["app_enabled: true cluster.yml"])]
+#[case(
+    &[(TEMPLATE, "as | default(1)", "as")],
+    &["app_enabled: true peers: [{ip: a, as: b}] cluster.yml", "app_enabled: true peers: [{ip: a}] cluster.yml"]
+)]
 #[case(&[(TASKS, "command: c", "command: z")], &["it needs `ansible_os_family == 'Suse'`"])]
 #[case(&[("roles/lost/tasks/main.yml", "command: d", "command: z")], &["no playbook leads to it"])]
 #[case(&[(TASKS, "command: a", "command:  \"a\"")], &["only its comments or its layout change"])]
@@ -159,4 +167,20 @@ fn a_task_that_has_moved_must_run_and_one_beside_its_old_place_need_not() {
     let outline = Outline::new(&tree);
     let (targets, _) = Finder { outline: &outline, base: &base }.find(&diff);
     assert_eq!(Vec::from_iter(targets.iter().map(|one| &one.part)), ["line 5"]);
+}
+
+#[test]
+fn a_template_that_a_setting_chooses_gets_what_that_setting_is_made_from() {
+    let old = "roles/app/templates/conf.one.yml.j2";
+    let tasks = (TASKS, "- {template: {src: 'conf.{{ api }}.yml.j2'}}\n");
+    let defaults = "app_enabled: true\nis_new: true\napi: \"{{ 'two' if is_new else 'one' }}\"\n";
+    let tree = Tree::of(&[BASE[0], tasks, (DEFAULTS, defaults), (old, "text\n")]);
+    let (base, outline, coverage) = (Tree::of(&[]), Outline::new(&tree), Coverage::default());
+    let diff = Diff::from([(old.into(), [1].into())]);
+    let (targets, _) = Finder { outline: &outline, base: &base }.find(&diff);
+    let made = Chooser::new(&outline, &coverage, targets).next().unwrap().definition;
+    assert_eq!(
+        made.vars["all"],
+        crate::scenario::definition::Variables::from([("is_new".into(), false.into())])
+    );
 }

@@ -8,15 +8,55 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use regex::regex;
 
-use super::targets::{Site, is_template};
+use super::sites::Site;
+use super::targets::is_template;
 use crate::kubespray::Diff;
 use crate::playbooks::{Demands, Outline, Route, Solver, guards_of_lines, terms_of};
+use crate::scenario::definition::Variables;
+use crate::scenario::{Data, Value};
 use crate::text;
 
 pub(super) struct Variation {
     pub condition: String,
-    /// Each ends with the condition.
     pub routes: Vec<Route>,
+    /// The key that the condition wants left out of the settings. With none, the routes end with it.
+    pub without: Option<String>,
+}
+
+/// Removes a key at any depth of the settings, and returns whether one had it.
+pub(super) fn leave_out(settings: &mut Variables, key: &str) -> bool {
+    fn remove(value: &mut Value, key: &str) -> usize {
+        let own = usize::from(value.get(key).is_some());
+        value.remove(key);
+        own + match &mut value.data {
+            Data::List(items) => items.iter_mut().map(|one| remove(one, key)).sum(),
+            Data::Map(pairs) => pairs.iter_mut().map(|(_, one)| remove(one, key)).sum(),
+            _ => 0,
+        }
+    }
+    settings.values_mut().map(|value| remove(value, key)).sum::<usize>() > 0
+}
+
+/// The keys that the old side let a setting lack, where the new side has no such words.
+fn optional_keys(new: &Outline, old: &Outline, diff: &Diff, solver: &Solver) -> Vec<Variation> {
+    let allows = regex!(r#"['"](\w+)['"] in \w+|\w\.(\w+)(?: is defined| ?\| ?d(?:efault)?\()"#);
+    let mut all = Vec::new();
+    for path in diff.keys() {
+        let texts = old.tree.texts.get(path).zip(new.tree.texts.get(path));
+        let Some((before, after)) = texts else { continue };
+        for found in allows.captures_iter(before).filter(|found| !after.contains(&found[0])) {
+            let key = found.get(1).or(found.get(2)).map_or("", |key| key.as_str());
+            let has_key = |route: &Route| {
+                let way = solver.meet(&route.conditions, &Demands::default());
+                way.is_ok_and(|mut way| leave_out(&mut way.set, key))
+            };
+            let line = 1 + before[..found.get_match().start()].matches('\n').count();
+            let routes = Vec::from_iter(routes_to(old, path, line).into_iter().filter(has_key));
+            let (condition, without) = (format!("{key} is undefined"), Some(key.to_owned()));
+            all.extend((!routes.is_empty()).then_some(Variation { condition, routes, without }));
+        }
+    }
+    all
 }
 
 /// A condition as one side of the change has it.
@@ -131,5 +171,7 @@ pub(super) fn find(new: &Outline, old: &Outline, diff: &Diff, solver: &Solver) -
         }
     }
     all.retain(|_, routes| !routes.is_empty());
-    all.into_iter().map(|(condition, routes)| Variation { condition, routes }).collect()
+    let all =
+        all.into_iter().map(|(condition, routes)| Variation { condition, routes, without: None });
+    all.chain(optional_keys(new, old, diff, solver)).collect()
 }
