@@ -164,16 +164,19 @@ impl<'a> Chooser<'a> {
 
     /// Only a cluster with a history has run it, which its conditions do not show.
     fn is_left_to_the_record(&self, at: usize) -> bool {
-        let steps = |(definition, subject): &(Definition, Option<usize>)| {
-            let subject = (*subject)?;
-            let has = |site| self.coverage.has(subject, site) && self.admits(definition, site);
-            self.targets[at].sites.iter().any(has).then(|| self.coverage.subjects[subject].steps)
+        let sites = |subject| {
+            self.targets[at].sites.iter().filter(move |site| self.coverage.has(subject, site))
         };
+        let is_offered = |(definition, subject): &(Definition, Option<usize>)| {
+            subject.is_some_and(|one| sites(one).any(|site| self.admits(definition, site)))
+        };
+        let mut subjects = self.coverage.subjects.iter().enumerate();
         let Progress { has_run, attempts, .. } = self.progress[at];
         !has_run
             && attempts == 0
             && self.routes[at].iter().any(|route| route.playbook == "cluster.yml")
-            && self.ready_made.iter().filter_map(steps).min() > Some(1)
+            && subjects.all(|(subject, own)| own.steps > 1 || sites(subject).next().is_none())
+            && self.ready_made.iter().any(is_offered)
     }
 
     /// Whether a scenario can run the site, as far as its own settings tell.

@@ -29,7 +29,7 @@ const BASE: [(&str, &str); 8] = [
     ),
     (
         TEMPLATE,
-        "plain\n{% if mode == 'three' %}\n{{ url }}\n{% endif %}\n{% for peer in peers %}\n{{ peer.as | default(1) }}\n{% endfor %}\n",
+        "plain\n{% if mode == 'three' %}\n{{ url }}\n{% endif %}\n{% for peer in peers %}\n{{ peer.as | default(1) }}\n{% endfor %}\n{{ 'yes' if mode == 'two' else 'no' }}\n",
     ),
     ("roles/lost/tasks/main.yml", "- {name: Lost, command: d}\n"),
     ("roles/app/molecule/converge.yml", "- hosts: a\n"),
@@ -102,6 +102,10 @@ fn plan(edits: &[(&str, &str, &str)]) -> Vec<String> {
 #[case(
     &[(TEMPLATE, "as | default(1)", "as")],
     &["app_enabled: true peers: [{ip: a, as: b}] cluster.yml", "app_enabled: true peers: [{ip: a}] cluster.yml"]
+)]
+#[case(
+    &[(TEMPLATE, "'yes'", "yes")],
+    &["app_enabled: true cluster.yml", "app_enabled: true mode: two cluster.yml"]
 )]
 #[case(&[(TASKS, "command: c", "command: z")], &["it needs `ansible_os_family == 'Suse'`"])]
 #[case(&[("roles/lost/tasks/main.yml", "command: d", "command: z")], &["no playbook leads to it"])]

@@ -64,6 +64,8 @@ struct Place<'a> {
     path: &'a str,
     line: usize,
     condition: String,
+    /// It chooses between the parts of one expression.
+    is_inline: bool,
 }
 
 fn places<'a>(outline: &Outline, diff: &'a Diff) -> Vec<Place<'a>> {
@@ -76,12 +78,18 @@ fn places<'a>(outline: &Outline, diff: &'a Diff) -> Vec<Place<'a>> {
         for found in in_jinja.captures_iter(text) {
             let line = 1 + text[..found.get_match().start()].matches('\n').count();
             let condition = found.get(1).or(found.get(2)).map(|one| text::fold(one.as_str()));
-            all.extend(condition.map(|condition| Place { path, line, condition }));
+            let is_inline = found.get(2).is_some();
+            all.extend(condition.map(|condition| Place { path, line, condition, is_inline }));
         }
         for entry in outline.in_file(path) {
             let (line, words) = (*entry.lines.start(), text::fold(entry.text));
             let own = entry.conditions.iter().filter(|one| words.contains(one.as_str()));
-            all.extend(own.map(|one| Place { path, line, condition: one.clone() }));
+            all.extend(own.map(|one| Place {
+                path,
+                line,
+                condition: one.clone(),
+                is_inline: false,
+            }));
         }
     }
     all
@@ -139,10 +147,12 @@ pub(super) fn find(new: &Outline, old: &Outline, diff: &Diff, solver: &Solver) -
     let file = |path| if stays(path) { path } else { "" };
     for (outline, own, other) in [(old, &before, &after), (new, &after, &before)] {
         let (own_counts, other_counts) = (counts(own, file), counts(other, file));
-        for Place { path, line, condition } in own {
+        for Place { path, line, condition, is_inline } in own {
+            let is_edited = *is_inline && std::ptr::eq(outline, new) && diff[*path].contains(line);
             let terms = terms_of(condition);
             let is_own = |&term: &&str| {
-                own_counts.get(&(file(path), term)) > other_counts.get(&(file(path), term))
+                is_edited
+                    || own_counts.get(&(file(path), term)) > other_counts.get(&(file(path), term))
             };
             let changed = Vec::from_iter(terms.iter().copied().filter(is_own));
             if changed.is_empty() {
