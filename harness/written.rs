@@ -15,11 +15,15 @@ pub(crate) const LEFT_OUT: &[&str] = &[
     "*/.ansible",
     "*/.ansible_async",
     "*/.cache",
+    "*/.gnupg",
     "*/.kube/cache",
     "*/__pycache__",
     // The runtime's stand-in lists pods by their names, which Kubernetes makes up.
     "*/standin.json",
     "/.dockerenv",
+    // It holds the key of the lab's repositories, which each lab makes anew.
+    "/etc/apt/trusted.gpg",
+    "/etc/apt/trusted.gpg~",
     "/etc/machine-id",
     "/etc/ssh/lab_keys",
     "/opt/respray",
@@ -46,6 +50,7 @@ static UNREPEATABLE: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "<id>"),
         (r"\b[a-z0-9]{6}\.[a-z0-9]{16}\b", "<token>"),
         (r"(bootstrap-token-|jws-kubeconfig-)[a-z0-9]{6}\b", "$1<id>"),
+        (r"(/tmp/kubeadm-[a-z-]+)\d+\b", "$1<id>"),
         (r"\beyJ[\w-]+\.\.[\w-]+", "<signature>"),
         (r"\$(y|6)\$[\w./$]{40,}", "<hash>"),
         (r"[A-Za-z0-9+/]{43,}={1,2}|[A-Za-z0-9+/]{64,}|[0-9A-Fa-f]{32,}", "<key>"),

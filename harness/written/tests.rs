@@ -25,6 +25,7 @@ fn differences(one: &[(&str, &[u8])], other: &[(&str, &[u8])]) -> Vec<String> {
 #[case("token: eyJhbGciOiJSUzI1NiJ9.eyJpYXQiOj#9.c2ln_#-bmF0dXJl#")]
 #[case("since 2026-01-0#T10:00:0#.#Z")]
 #[case("secret: QUJDREVGR0hJSktMTU5PUFFSU1RVVldYWVowMTIzNDU#=")]
+#[case("/etc/kubernetes/tmp/kubeadm-kubelet-config67153139#/config.yaml")]
 #[case("uid: 0000000#-aaaa-bbbb-cccc-0123456789ab")]
 fn keys_and_times_are_no_difference(#[case] text: &str) {
     let [one, other] = ["1", "2"].map(|digit| text.replace('#', digit));
