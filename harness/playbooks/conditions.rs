@@ -40,6 +40,8 @@ pub(crate) struct Demands {
     asked: Vec<(String, Test, bool)>,
     /// No variable can be set, since the scenario is given.
     is_fixed: bool,
+    /// How many terms were only taken to hold, such as those on a task's result.
+    pub guesses: usize,
     pub several_control_planes: bool,
 }
 
@@ -107,7 +109,7 @@ impl<'a> Solver<'a> {
 
     /// `demands` with a setting that gets past a `fail` or an `assert`, if that takes one.
     ///
-    /// Until it `has_refused` in a run, only a switch is turned on, and only for a check of settings.
+    /// Until it `has_refused` in a run, only a switch is turned on, and only where it surely would.
     pub fn get_past(&self, refusal: &Entry, has_refused: bool, demands: Demands) -> Demands {
         let parts = refusal.conditions.iter().flat_map(|one| match split(one, " or ").len() {
             1 => split(one, " and "),
@@ -118,10 +120,9 @@ impl<'a> Solver<'a> {
             parts.push(format!("not ({})", refusal.asserts.join(" and ")));
         }
         let is_of_a_run = |part: &String| regex!(r"\w\.[a-z]").is_match(part);
-        if !has_refused
-            && (parts.iter().any(is_of_a_run)
-                || self.meet(&parts, &Demands::given(demands.set.clone())).is_err())
-        {
+        let met = self.meet(&parts, &Demands::given(demands.set.clone()));
+        let is_sure = met.is_ok_and(|met| met.guesses == 0) && !parts.iter().any(is_of_a_run);
+        if !has_refused && !is_sure {
             return demands;
         }
         let ways = parts.iter().filter_map(|part| self.solve(part, false, demands.clone(), DEPTH));
@@ -200,7 +201,10 @@ impl<'a> Solver<'a> {
               |\ *(?<equals>[!=]=)\ *['"](?<word>[^'"]*)['"]
               |\ (?<not_in>not\ )?in\ \[(?<list>.*)\])?$"#
         );
-        let Some(found) = shape.captures(&text) else { return Some(demands) };
+        let Some(found) = shape.captures(&text) else {
+            demands.guesses += usize::from(!text.starts_with("inventory_hostname"));
+            return Some(demands);
+        };
         let has = |group| found.name(group).map(|found| found.as_str());
         let words = |list| {
             Vec::from_iter(
@@ -219,7 +223,9 @@ impl<'a> Solver<'a> {
             Some((_, fact)) => {
                 return (test.holds(fact.parse().ok().as_ref()) == wanted).then_some(demands);
             }
-            None if self.is_set_as_it_runs(name) => return Some(demands),
+            None if self.is_set_as_it_runs(name) => {
+                return Some(Demands { guesses: demands.guesses + 1, ..demands });
+            }
             None => demands.set.get(name).or(self.defaults.get(name).copied()).cloned(),
         };
         if !found["part"].is_empty() {

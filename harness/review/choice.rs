@@ -17,6 +17,8 @@ use crate::scenario::{Definition, Install, Os, Scenario};
 const ATTEMPTS: usize = 2;
 /// How many scenarios are made for the variations, after all else.
 const VARIED: usize = 2;
+/// Without this, kubespray hides why a download failed. A made scenario has no secret to keep.
+const SHOWS_CAUSES: &str = "unsafe_show_logs";
 
 pub(super) struct Candidate {
     pub definition: Definition,
@@ -114,11 +116,20 @@ impl<'a> Chooser<'a> {
         self
     }
 
+    /// As the next scenario that is made.
+    fn define(&self, recipe: &Recipe) -> Definition {
+        let mut made = recipe.definition(&format!("made-{}", self.made.len() + 1));
+        if self.outline.tree.settings.iter().any(|one| one.name == SHOWS_CAUSES) {
+            made.set_variable("all", SHOWS_CAUSES, true);
+        }
+        made
+    }
+
     fn vary(&mut self) -> Option<Candidate> {
         let mut recipe = Recipe::default();
         for variation in self.variations.iter().filter(|_| self.varied < VARIED) {
             let ways = variation.routes.iter().filter_map(|route| self.along(route, &recipe));
-            let way = ways.min_by_key(|next| (next.cost(), next.demands.set.len()));
+            let way = ways.min_by_key(Recipe::rank);
             recipe = way.unwrap_or(recipe);
             if let Some(key) = &variation.without {
                 variations::leave_out(&mut recipe.demands.set, key);
@@ -129,8 +140,8 @@ impl<'a> Chooser<'a> {
             return None;
         }
         self.varied += 1;
+        let definition = self.define(&recipe);
         self.made.push(recipe.clone());
-        let definition = recipe.definition(&format!("made-{}", self.made.len()));
         Some(Candidate { definition, recipe: Some(recipe), aims: [].into() })
     }
 
@@ -235,7 +246,7 @@ impl<'a> Chooser<'a> {
             .iter()
             .filter(|route| progress.has_run || !progress.tried.contains(&route.playbook))
             .filter_map(|route| self.along(route, &start))
-            .min_by_key(|next| (next.cost(), next.demands.set.len()))
+            .min_by_key(Recipe::rank)
     }
 
     /// A role that is turned on often checks for another setting that goes with it.
@@ -278,8 +289,7 @@ impl<'a> Chooser<'a> {
         if self.made.contains(&recipe) {
             return None;
         }
-        let (definition, cost) =
-            (recipe.definition(&format!("made-{}", self.made.len() + 1)), recipe.cost());
+        let (definition, cost) = (self.define(&recipe), recipe.cost());
         (!aims.is_empty()).then_some((Candidate { definition, recipe: Some(recipe), aims }, cost))
     }
 

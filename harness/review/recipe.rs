@@ -44,6 +44,11 @@ impl Recipe {
         2 + playbooks.sum::<usize>() + usize::from(self.demands.several_control_planes)
     }
 
+    /// The least is the best way to a task.
+    pub fn rank(&self) -> impl Ord + use<> {
+        (self.cost(), self.demands.guesses, self.demands.set.len())
+    }
+
     fn inventory(&self) -> String {
         let is_recovery = self.playbooks.contains(RECOVER);
         let (second, planes, etcd) = match self.demands.several_control_planes || is_recovery {

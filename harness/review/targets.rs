@@ -214,43 +214,49 @@ impl<'a> Finder<'a> {
         }
     }
 
-    /// The tasks and templates that read a variable, or else those that read one made from it.
+    /// The tasks and templates that read a variable, or one that is always made from it.
+    ///
+    /// A list, a mapping or a choice may be read without the part that holds it, so those count only
+    /// where it has no other reader.
     fn readers(&self, name: &str, path: &str) -> Vec<Site<'a>> {
-        let (mut names, mut done) = (IndexSet::from([name]), 0);
-        while done < names.len() {
+        let (mut names, mut done, mut sites) = (IndexSet::from([name]), 0, Vec::new());
+        while done < names.len() && sites.len() < MOST_READERS {
             let latest = Vec::from_iter(names.iter().skip(done).copied());
             let reads = |text: &str| latest.iter().any(|name| mentions(text, name));
-            let mut sites = Vec::new();
-            for entry in &self.outline.entries {
-                let is_reader = reads(entry.text) || entry.conditions.iter().any(|one| reads(one));
-                if is_reader && entry.kind != Kind::Group {
-                    sites.push(self.site_of(entry));
-                }
-            }
-            for (path, text) in self
-                .outline
-                .tree
-                .texts
-                .iter()
-                .filter(|(path, text)| is_template(path) && reads(text))
-            {
-                let lines = text.lines().zip(1..).filter(|(line, _)| reads(line)).map(|(_, at)| at);
-                sites.extend(
-                    of_template(path, text, &lines.collect()).into_iter().flat_map(|(_, own)| own),
-                );
-            }
-            if !sites.is_empty() {
-                sites.sort_by_key(|site| role_of(site.path()) != role_of(path));
-                sites.truncate(MOST_READERS);
-                return sites;
-            }
+            let mut nearest = self.sites_that(reads);
+            nearest.sort_by_key(|site| role_of(site.path()) != role_of(path));
+            sites.extend(nearest);
             done = names.len();
-            let made =
-                self.outline.tree.settings.iter().filter(|one| !one.name.ends_with("_checksums"));
-            let made = made.filter(|one| reads(&one.value.to_string()));
+            let is_plain = |value: &Value| {
+                value
+                    .as_str()
+                    .is_some_and(|text| !regex!(r"\b(if|ternary|default|d)\b").is_match(text))
+            };
+            let made = self.outline.tree.settings.iter().filter(|one| {
+                (sites.is_empty() || is_plain(&one.value))
+                    && !one.name.ends_with("_checksums")
+                    && reads(&one.value.to_string())
+            });
             names.extend(Vec::from_iter(made.map(|one| one.name.as_str())));
         }
-        Vec::new()
+        sites.truncate(MOST_READERS);
+        sites
+    }
+
+    fn sites_that(&self, reads: impl Fn(&str) -> bool) -> Vec<Site<'a>> {
+        let is_reader = |entry: &&Entry| {
+            entry.kind != Kind::Group
+                && (reads(entry.text) || entry.conditions.iter().any(|one| reads(one)))
+        };
+        let entries = self.outline.entries.iter().filter(is_reader);
+        let mut sites = Vec::from_iter(entries.map(|entry| self.site_of(entry)));
+        let texts = self.outline.tree.texts.iter();
+        for (path, text) in texts.filter(|(path, text)| is_template(path) && reads(text)) {
+            let lines = text.lines().zip(1..).filter(|(line, _)| reads(line)).map(|(_, at)| at);
+            let parts = of_template(path, text, &lines.collect());
+            sites.extend(parts.into_iter().flat_map(|(_, own)| own));
+        }
+        sites
     }
 }
 

@@ -123,7 +123,10 @@ fn a_change_gets_the_fewest_trials_that_reach_it(
 #[test]
 fn a_role_s_own_check_is_foreseen_and_any_other_is_learnt_from_its_refusal() {
     let checks = "- {fail: msg=strict, when: [\"proxy == 'ipvs' and not strict\", not removed]}\n\
-                  - {fail: , when: [result.rc, not lenient]}\n";
+                  - {fail: , when: [result.rc, not lenient]}\n\
+                  - {set_fact: {found: a}}\n\
+                  - {assert: {that: found | length > 0}, when: not lenient}\n\
+                  - {assert: {that: dns is match('a')}, when: not lenient}\n";
     let tasks = format!("{checks}{}", BASE[3].1);
     let defaults =
         "app_enabled: false\nproxy: ipvs\nstrict: false\nremoved: false\nlenient: false\ndns: a\n";
@@ -131,7 +134,7 @@ fn a_role_s_own_check_is_foreseen_and_any_other_is_learnt_from_its_refusal() {
         ("roles/check/tasks/main.yml", "- {assert: {that: dns == 'b'}, when: app_enabled}\n");
     let tree = Tree::of(&[BASE[0], (DEFAULTS, defaults), (TASKS, &tasks), check]);
     let (base, outline, coverage) = (Tree::of(&[]), Outline::new(&tree), Coverage::default());
-    let diff = Diff::from([(TASKS.into(), [3].into())]);
+    let diff = Diff::from([(TASKS.into(), [6].into())]);
     let (targets, _) = Finder { outline: &outline, base: &base }.find(&diff);
     let mut chooser = Chooser::new(&outline, &coverage, targets);
     let variables = |one: &Candidate| Value::map(one.definition.vars["all"].clone()).to_string();
@@ -187,4 +190,43 @@ fn a_template_that_a_setting_chooses_gets_what_that_setting_is_made_from() {
         made.vars["all"],
         crate::scenario::definition::Variables::from([("is_new".into(), false.into())])
     );
+}
+
+/// The settings of the first trial for a change to the last line of `defaults`.
+fn settings_to_try(defaults: &str, tasks: &str) -> String {
+    let tree = Tree::of(&[BASE[0], (DEFAULTS, defaults), (TASKS, tasks)]);
+    let old = format!("{}old\n", &defaults[..defaults.rfind(' ').unwrap() + 1]);
+    let (base, outline) = (Tree::of(&[(DEFAULTS, &old)]), Outline::new(&tree));
+    let diff = Diff::from([(DEFAULTS.into(), [defaults.lines().count()].into())]);
+    let (targets, _) = Finder { outline: &outline, base: &base }.find(&diff);
+    let made = Chooser::new(&outline, &Coverage::default(), targets).next().unwrap().definition;
+    let settings = made.vars.into_values().map(|own| Value::map(own).to_string());
+    crate::text::fold(&String::from_iter(settings))
+}
+
+#[rstest]
+#[case("'x-{{ tag }}'", "")]
+#[case("'{{ tag if rare else 1 }}'", "rare: true")]
+#[case("{a: '{{ tag }}'}", "rare: true")]
+fn a_variable_has_run_with_one_that_is_always_made_from_it(
+    #[case] made: &str,
+    #[case] expected: &str,
+) {
+    let defaults = format!("app_enabled: true\nrare: false\nmade: {made}\ntag: new\n");
+    let tasks = "- {command: '{{ tag }}', when: rare}\n- {command: '{{ made }}'}\n";
+    assert_eq!(settings_to_try(&defaults, tasks), expected);
+}
+
+#[test]
+fn a_way_that_settings_open_wins_over_one_that_rests_on_a_result() {
+    let tasks = "- {stat: path=a, register: found}\n\
+                 - {command: '{{ tag }}', when: found.stat.exists}\n\
+                 - {command: '{{ tag }}', when: rare}\n";
+    assert_eq!(settings_to_try("app_enabled: true\nrare: false\ntag: new\n", tasks), "rare: true");
+}
+
+#[test]
+fn a_made_scenario_has_kubespray_show_what_it_would_hide() {
+    let defaults = "app_enabled: true\nunsafe_show_logs: false\ntag: new\n";
+    assert_eq!(settings_to_try(defaults, "- {command: '{{ tag }}'}\n"), "unsafe_show_logs: true");
 }
