@@ -47,6 +47,7 @@ static UNREPEATABLE: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"(?s)-----BEGIN ([A-Z0-9 ]+)-----.*?-----END [A-Z0-9 ]+-----", "<$1>"),
         (r"\beyJ[\w-]+\.[\w-]+\.[\w-]+", "<token>"),
         (r"(\.\d+\.)?\d{4}-\d\d-\d\d[T@_ -]\d\d[:-]\d\d[:-]\d\d([.,]\d+)?", "<time>"),
+        (r#"((?:At|[Tt]ime(?:stamp)?)"?: ["']?)\d{10}\b"#, "$1<time>"),
         (r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "<id>"),
         (r"\b[a-z0-9]{6}\.[a-z0-9]{16}\b", "<token>"),
         (r"(bootstrap-token-|jws-kubeconfig-)[a-z0-9]{6}\b", "$1<id>"),

@@ -26,6 +26,7 @@ fn differences(one: &[(&str, &[u8])], other: &[(&str, &[u8])]) -> Vec<String> {
 #[case("since 2026-01-0#T10:00:0#.#Z")]
 #[case("secret: QUJDREVGR0hJSktMTU5PUFFSU1RVVldYWVowMTIzNDU#=")]
 #[case("/etc/kubernetes/tmp/kubeadm-kubelet-config67153139#/config.yaml")]
+#[case("modifiedAt: '179858959#'")]
 #[case("uid: 0000000#-aaaa-bbbb-cccc-0123456789ab")]
 fn keys_and_times_are_no_difference(#[case] text: &str) {
     let [one, other] = ["1", "2"].map(|digit| text.replace('#', digit));
@@ -34,6 +35,7 @@ fn keys_and_times_are_no_difference(#[case] text: &str) {
 
 #[rstest]
 #[case(b"x\nip: 10.0.0.1\n", b"x\nip: 10.0.0.2\n", r#"a: "ip: 10.0.0.1"; b: "ip: 10.0.0.2""#)]
+#[case(b"tag: v1-1762597008", b"tag: v1-1778236003", "v1-1778236003")]
 #[case(b"x\n", b"x", r#"a: ""; b: no more"#)]
 #[case(b"#!", b"", r#"a: "Regular 0755 0:0"; b: "Regular 0644 0:0""#)]
 #[case(b"\xff1", b"\xff2", "bytes with SHA-256")]
