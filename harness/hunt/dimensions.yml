@@ -3,6 +3,8 @@
 #
 # `part` says when a dimension takes effect: in the `inventory`, in the `settings` that a cluster is
 # built with, or in the `operation` on it. `--from` keeps the scenario's own inventory.
+#
+# `percent` estimates how many of cluster.yml's tasks a run with this value has. It only orders the cases.
 dimensions:
   etcd:
     part: inventory
@@ -103,7 +105,7 @@ dimensions:
   operation:
     part: operation
     values:
-      scale: {doc: nodes.md, says: scale.yml, adds: {worker2: [kube_node]}, run: scale.yml}
+      scale: {doc: nodes.md, says: scale.yml, adds: {worker2: [kube_node]}, run: scale.yml, percent: 60}
       upgrade: {doc: upgrades.md, says: upgrade-cluster.yml, run: upgrade-cluster.yml}
       rerun: {doc: upgrades.md, says: ' cluster.yml', run: cluster.yml}
       add-control-plane:
@@ -124,7 +126,8 @@ dimensions:
         says: '-e node=NODE_NAME'
         needs: {workers: [one], limit: [none]}
         run: remove-node.yml -e node={host} -e skip_confirmation=yes
-      reset: {doc: .md, says: reset.yml, needs: {limit: [none]}, run: reset.yml -e reset_confirmation=yes}
+        percent: 25
+      reset: {doc: .md, says: reset.yml, needs: {limit: [none]}, run: reset.yml -e reset_confirmation=yes, percent: 25}
   limit:
     part: operation
     values:
@@ -134,11 +137,15 @@ dimensions:
     part: operation
     values:
       none: {doc: README.md, says: cluster}
-      etcd: {doc: upgrades.md, says: '--tags=etcd', needs: {operation: [rerun], limit: [none]}, args: --tags=etcd}
+      etcd: {doc: upgrades.md, says: '--tags=etcd', needs: {operation: [rerun], limit: [none]}, args: --tags=etcd, percent: 25}
       node:
-        {doc: upgrades.md, says: '--tags=node', needs: {operation: [rerun]}, args: --tags=node --skip-tags=k8s-gen-certs}
-      network: {doc: upgrades.md, says: '--tags=network', needs: {operation: [rerun]}, args: --tags=network}
-      apps: {doc: upgrades.md, says: '--tags=apps', needs: {operation: [rerun], limit: [none]}, args: --tags=apps}
+        doc: upgrades.md
+        says: '--tags=node'
+        needs: {operation: [rerun]}
+        args: --tags=node --skip-tags=k8s-gen-certs
+        percent: 25
+      network: {doc: upgrades.md, says: '--tags=network', needs: {operation: [rerun]}, args: --tags=network, percent: 25}
+      apps: {doc: upgrades.md, says: '--tags=apps', needs: {operation: [rerun], limit: [none]}, args: --tags=apps, percent: 25}
   # A run with no limit gathers every host's facts itself. In `before`, `forget` empties the cache.
   facts:
     part: operation

@@ -1,11 +1,17 @@
-//! The order of the cases: first those that cover the most new pairs of values. Pure, and seeded.
+//! The order of the cases: first those that cover new pairs of values the fastest. Pure, and seeded.
 
 use std::collections::BTreeSet;
 
 use super::space::{Case, Part, Space};
 
-/// A cluster takes about as long to build as four operations do.
-const OPERATIONS: usize = 6;
+/// Times are estimates, in percent of building the case's cluster.
+const BUILDING: usize = 100;
+/// Restoring a cluster, or gathering its facts.
+const SMALL_STEP: usize = 10;
+/// A run under a limit is so many times faster.
+const LIMIT_GAIN: usize = 3;
+/// The part of a run that does not grow with the inventory takes as long as so many hosts do.
+const IDLE_HOSTS: usize = 3;
 /// Each case is the best of so many that are drawn.
 const DRAWS: usize = 40;
 
@@ -47,33 +53,45 @@ fn draw(
     (0..2000).map(|_| any()).find(|case| space.allows(case))
 }
 
+/// A cluster gets further operations for as long as they are worth what a new cluster is.
 fn batch(space: &Space, random: &mut Random, first: Case, covered: &mut BTreeSet<Pair>) -> Batch {
+    let going_rate = worth(space, &first, covered, BUILDING);
     let mut batch = Batch::new();
     let mut next = Some(first.clone());
-    while let Some(case) = next.filter(|_| batch.len() < OPERATIONS) {
+    while let Some(case) = next {
         covered.extend(pairs(&case));
         batch.push(case);
         let drawn = (0..DRAWS)
             .filter_map(|_| draw(space, random, &first, |_, part| part != Part::Operation));
-        next = best(space, drawn, covered);
+        next = best(space, drawn, covered, 0)
+            .filter(|case| worth(space, case, covered, 0) >= going_rate);
     }
     batch
 }
 
-/// The case with the most new pairs, if any has one. Each further host and trial counts against it.
+/// New pairs for the time that they take. A pair is tried by each task that runs, and by each host
+/// in its own role. `building` is 0 if the cluster is there already.
+fn worth(space: &Space, case: &Case, covered: &BTreeSet<Pair>, building: usize) -> usize {
+    let choices = space.choices(case);
+    let tasks = choices.clone().filter_map(|one| one.percent).min().unwrap_or(BUILDING);
+    let run = if choices.clone().any(|one| one.limited) { tasks / LIMIT_GAIN } else { tasks };
+    let extras = choices.clone().map(|one| {
+        one.before.len() * SMALL_STEP + usize::from(one.compare.is_some()) * 2 * BUILDING
+    });
+    let hosts = BTreeSet::from_iter(choices.flat_map(|one| one.hosts.keys())).len().max(1);
+    let time = (building + SMALL_STEP + run + extras.sum::<usize>()) * (IDLE_HOSTS + hosts);
+    pairs(case).filter(|pair| !covered.contains(pair)).count() * tasks * hosts * 10_000 / time
+}
+
+/// The case of the most worth, if any has a new pair.
 fn best(
     space: &Space,
     cases: impl Iterator<Item = Case>,
     covered: &BTreeSet<Pair>,
+    building: usize,
 ) -> Option<Case> {
-    let worth = |case: Case| {
-        let new = pairs(&case).filter(|pair| !covered.contains(pair)).count();
-        let cost = space
-            .choices(&case)
-            .map(|one| one.hosts.len() + 3 * usize::from(one.compare.is_some()));
-        (new * 1000 / (4 + cost.sum::<usize>()), case)
-    };
-    cases.map(worth).filter(|(worth, _)| *worth > 0).max().map(|(_, case)| case)
+    let valued = cases.map(|case| (worth(space, &case, covered, building), case));
+    valued.filter(|(worth, _)| *worth > 0).max().map(|(_, case)| case)
 }
 
 pub(super) fn pairwise(space: &Space, seed: u64) -> Vec<Batch> {
@@ -81,7 +99,7 @@ pub(super) fn pairwise(space: &Space, seed: u64) -> Vec<Batch> {
     loop {
         let mut choose = |draws| {
             let drawn = (0..draws).filter_map(|_| draw(space, random, &Case::new(), |_, _| false));
-            best(space, drawn, &covered)
+            best(space, drawn, &covered, BUILDING)
         };
         // The last few pairs are rare.
         let Some(first) = choose(DRAWS).or_else(|| choose(DRAWS * 25)) else { return batches };

@@ -44,6 +44,7 @@ pub(super) struct Choice {
     pub run: Option<String>,
     pub limit: Option<String>,
     pub limited: bool,
+    pub percent: Option<usize>,
     pub args: Option<String>,
     pub before: Vec<String>,
     pub compare: Option<Compare>,

@@ -30,6 +30,12 @@ fn a_seed_gives_the_same_valid_cases_and_they_cover_the_pairs() {
     let missed =
         others.iter().flatten().flat_map(order::pairs).filter(|pair| !covered.contains(pair));
     assert!(BTreeSet::from_iter(missed).len() * 100 < covered.len());
+    assert!(batches.iter().flatten().count() > 2 * batches.len(), "clusters are shared");
+    for first in batches[..3].iter().chain(&others[..3]).map(|batch| &batch[0]) {
+        let hosts = BTreeSet::from_iter(space.choices(first).flat_map(|one| one.hosts.keys()));
+        let is_whole = space.choices(first).all(|one| one.percent.is_none_or(|own| own > 50));
+        assert!(hosts.len() > 1 && is_whole, "{}", space.describe(first));
+    }
     for batch in &batches[..12] {
         let made = batch.iter().map(|case| scenarios::of_case(&space, case, None, "case"));
         let setups = made.map(|made| {
