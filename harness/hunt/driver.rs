@@ -1,7 +1,7 @@
 //! Running the cases, each batch on one built cluster, and sorting what comes of them.
 
 use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -35,6 +35,8 @@ pub(super) struct Hunt<'a> {
     outline: &'a Outline<'a>,
     known: Errors,
     batches: RefCell<VecDeque<Batch>>,
+    /// The state has a case only once it has ended, and no other worker may take it until then.
+    begun: RefCell<BTreeSet<Case>>,
     random: RefCell<Random>,
     trials: Cell<usize>,
 }
@@ -78,6 +80,7 @@ pub(crate) async fn hunt(
         batches: RefCell::new(
             order::pairwise(&space, *seed).into_iter().skip(part - 1).step_by(*parts).collect(),
         ),
+        begun: RefCell::default(),
         random: Random(seed.wrapping_add(*part as u64)).into(),
         known: if *rediscover { Errors::new() } else { sorting::catalogue() },
         space,
@@ -119,6 +122,7 @@ impl Hunt<'_> {
                     return Ok(false);
                 }
                 if self.is_new(case) {
+                    self.begun.borrow_mut().insert(case.clone());
                     self.try_case(case).await.inspect_err(|_| self.runner.interrupt.cancel())?;
                 }
             }
@@ -142,12 +146,8 @@ impl Hunt<'_> {
             let mut pairs = self.space.dimensions.values().zip(case.iter().zip(other));
             pairs.all(|(dimension, (own, other))| dimension.part == Part::Operation || own == other)
         };
-        !self
-            .state
-            .borrow()
-            .tried
-            .iter()
-            .any(|one| one.case == *case || one.in_setup && same_cluster(&one.case))
+        let settles = |one: &Tried| one.case == *case || one.in_setup && same_cluster(&one.case);
+        !self.begun.borrow().contains(case) && !self.state.borrow().tried.iter().any(settles)
     }
 
     /// A machine that fails twice in a row ends the hunt, since no later trial would say anything.
