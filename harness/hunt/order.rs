@@ -63,8 +63,7 @@ fn batch(space: &Space, random: &mut Random, first: Case, covered: &mut BTreeSet
         batch.push(case);
         let drawn = (0..DRAWS)
             .filter_map(|_| draw(space, random, &first, |_, part| part != Part::Operation));
-        next = best(space, drawn, covered, 0)
-            .filter(|case| worth(space, case, covered, 0) >= going_rate);
+        next = best(space, drawn, covered, 0, going_rate);
     }
     batch
 }
@@ -83,15 +82,16 @@ fn worth(space: &Space, case: &Case, covered: &BTreeSet<Pair>, building: usize) 
     pairs(case).filter(|pair| !covered.contains(pair)).count() * tasks * hosts * 10_000 / time
 }
 
-/// The case of the most worth, if any has a new pair.
+/// The case of the most worth, if any has a new pair and is worth `least`.
 fn best(
     space: &Space,
     cases: impl Iterator<Item = Case>,
     covered: &BTreeSet<Pair>,
     building: usize,
+    least: usize,
 ) -> Option<Case> {
     let valued = cases.map(|case| (worth(space, &case, covered, building), case));
-    valued.filter(|(worth, _)| *worth > 0).max().map(|(_, case)| case)
+    valued.filter(|(worth, _)| *worth >= least.max(1)).max().map(|(_, case)| case)
 }
 
 pub(super) fn pairwise(space: &Space, seed: u64) -> Vec<Batch> {
@@ -99,7 +99,7 @@ pub(super) fn pairwise(space: &Space, seed: u64) -> Vec<Batch> {
     loop {
         let mut choose = |draws| {
             let drawn = (0..draws).filter_map(|_| draw(space, random, &Case::new(), |_, _| false));
-            best(space, drawn, &covered, BUILDING)
+            best(space, drawn, &covered, BUILDING, 0)
         };
         // The last few pairs are rare.
         let Some(first) = choose(DRAWS).or_else(|| choose(DRAWS * 25)) else { return batches };

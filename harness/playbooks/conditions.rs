@@ -120,9 +120,12 @@ impl<'a> Solver<'a> {
             parts.push(format!("not ({})", refusal.asserts.join(" and ")));
         }
         let is_of_a_run = |part: &String| regex!(r"\w\.[a-z]").is_match(part);
-        let met = self.meet(&parts, &Demands::given(demands.set.clone()));
-        let is_sure = met.is_ok_and(|met| met.guesses == 0) && !parts.iter().any(is_of_a_run);
-        if !has_refused && !is_sure {
+        let is_sure = || {
+            let given = Demands::given(demands.set.clone());
+            !parts.iter().any(is_of_a_run)
+                && self.meet(&parts, &given).is_ok_and(|met| met.guesses == 0)
+        };
+        if !has_refused && !is_sure() {
             return demands;
         }
         let ways = parts.iter().filter_map(|part| self.solve(part, false, demands.clone(), DEPTH));
