@@ -12,8 +12,11 @@ use sha2::{Digest, Sha256};
 
 use crate::cache::{self, Cache};
 use crate::error::{Context, Error, Result};
+use crate::messages::ReadingAnswer;
 
 const MANIFEST: &str = "manifest.json";
+/// What each playbook that built the checkpoint has seen of its tree.
+const READINGS: &str = "readings.json";
 const DEFAULT_LIMIT_MB: u64 = 2048;
 
 pub(crate) struct Store {
@@ -25,6 +28,8 @@ pub(crate) struct Store {
 /// A whole checkpoint. Its files are open, so an eviction cannot pull them away.
 pub(crate) struct Checkpoint {
     pub(super) parts: BTreeMap<String, File>,
+    /// One for each playbook that has built it.
+    pub readings: Vec<ReadingAnswer>,
 }
 
 /// A checkpoint that is being written. Dropping it discards it.
@@ -59,6 +64,20 @@ impl Store {
         Ok(Claim { store: self, path: self.folder.join(key), _lock })
     }
 
+    /// The keys that start with `prefix`, the most recently used first.
+    pub fn keys(&self, prefix: &str) -> Vec<String> {
+        let used = |entry: std::fs::DirEntry| {
+            let key = entry.file_name().into_string().ok()?;
+            let used = entry.path().join(MANIFEST).metadata().ok()?.modified().ok()?;
+            // A draft's name has a dot.
+            (key.starts_with(prefix) && !key.contains('.')).then_some((used, key))
+        };
+        let entries = self.folder.read_dir().into_iter().flatten().flatten();
+        let mut keys = Vec::from_iter(entries.filter_map(used));
+        keys.sort();
+        keys.into_iter().rev().map(|(_, key)| key).collect()
+    }
+
     /// Removes the least recently used past the limit, and the drafts of dead processes.
     fn evict(&self) -> Result<()> {
         let mut entries = Vec::new();
@@ -90,8 +109,14 @@ impl Store {
 }
 
 impl Claim<'_> {
+    /// Much quicker than `open`, and does not count as a use.
+    pub fn readings(&self) -> Option<Vec<ReadingAnswer>> {
+        serde_json::from_slice(&std::fs::read(self.path.join(READINGS)).ok()?).ok()
+    }
+
     /// `None` if there is none, or if it is damaged.
     pub fn open(&self) -> Option<Checkpoint> {
+        let readings = self.readings()?;
         let manifest = self.path.join(MANIFEST);
         let digests: BTreeMap<String, String> =
             serde_json::from_slice(&std::fs::read(&manifest).ok()?).ok()?;
@@ -106,7 +131,7 @@ impl Claim<'_> {
             .open(manifest)
             .and_then(|file| file.set_modified(SystemTime::now()))
             .ok()?;
-        Some(Checkpoint { parts })
+        Some(Checkpoint { parts, readings })
     }
 
     pub fn draft(&self) -> Result<Draft> {
@@ -116,7 +141,14 @@ impl Claim<'_> {
     }
 
     /// `names` are the containers whose parts the draft holds.
-    pub fn publish(self, draft: Draft, names: &[String]) -> Result<Checkpoint> {
+    pub fn publish(
+        self,
+        draft: Draft,
+        names: &[String],
+        readings: &[ReadingAnswer],
+    ) -> Result<Checkpoint> {
+        let readings = serde_json::to_vec(readings).expect("they are plain data");
+        cache::write_whole(&draft.folder.path().join(READINGS), &readings)?;
         let digests = names
             .iter()
             .map(|name| Ok((name, digest(&draft.part(name))?)))
@@ -164,7 +196,7 @@ mod tests {
         let claim = store.claim(key).await.unwrap();
         let draft = claim.draft().unwrap();
         std::fs::write(draft.part("node"), [0; 1000]).unwrap();
-        claim.publish(draft, &["node".into()]).unwrap();
+        claim.publish(draft, &["node".into()], &[]).unwrap();
         // File times are as coarse as the kernel's tick.
         tokio::time::sleep(std::time::Duration::from_millis(20)).await;
     }
@@ -184,6 +216,18 @@ mod tests {
             [has(&store, "a").await, has(&store, "b").await, has(&store, "c").await],
             [true, false, true]
         );
+    }
+
+    #[tokio::test]
+    async fn keys_come_by_their_last_use_and_without_drafts() {
+        let (_folder, store) = store(u64::MAX);
+        for key in ["x-a", "x-b", "y-c"] {
+            save(&store, key).await;
+        }
+        let _draft = store.claim("x-d").await.unwrap().draft().unwrap();
+        assert_eq!(store.keys("x-"), ["x-b", "x-a"]);
+        assert!(has(&store, "x-a").await);
+        assert_eq!(store.keys("x-"), ["x-a", "x-b"]);
     }
 
     #[tokio::test]

@@ -9,12 +9,13 @@ use super::payload::RUN;
 use super::{Lab, toolchains};
 use crate::error::{Context, Error, Result};
 use crate::kubespray::Toolchain;
-use crate::messages::{Request, Survey, SurveyAnswer};
+use crate::messages::{Reading, ReadingAnswer, Request, Survey, SurveyAnswer};
 use crate::progress::Progress;
 use crate::text;
 use crate::topology::CONTROLLER_USER;
 
 pub(super) const INVENTORY: &str = "/home/ansible/inventory";
+const READING: &str = "controller/reads/reading.py";
 /// unpack.sh's status if ansible-galaxy refuses the tree.
 const GALAXY_REFUSED: i64 = 3;
 
@@ -104,6 +105,25 @@ impl Lab<'_> {
             .must(as_user(&["python3", RUN, "controller/forget.py"]), empty())
             .await
             .map(drop)
+    }
+
+    /// What the playbook of this request has seen of its tree since the lab opened.
+    pub async fn reading(&self, toolchain: &Toolchain, request: &Request) -> Result<ReadingAnswer> {
+        let words = [&self.python(toolchain), RUN, READING, "take", &request.tree];
+        let answer = self.controller.must(as_user(&words), empty()).await?;
+        serde_json::from_str(&answer).machine("learn what setup has read")
+    }
+
+    /// The first path of the reading that looks otherwise in the controller's trees.
+    pub async fn first_change(
+        &self,
+        toolchain: &Toolchain,
+        reading: &Reading,
+    ) -> Result<Option<String>> {
+        let reading = serde_json::to_vec(reading).expect("a reading is plain data");
+        let words = [&self.python(toolchain), RUN, READING, "check"];
+        let answer = self.controller.must(as_user(&words), reading.as_slice()).await?;
+        serde_json::from_str(&answer).machine("compare a tree with what setup has read")
     }
 
     /// The tree's files that playbooks have read since the lab opened.

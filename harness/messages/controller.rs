@@ -22,7 +22,10 @@ pub(crate) struct Request {
     pub without: Vec<String>,
     /// A regular expression for the names of the task.
     pub until: Option<String>,
+    /// The folder of its tree, below /kubespray.
     pub tree: String,
+    /// Note what the playbook sees of the tree, for a `Reading`.
+    pub notes_reads: bool,
     pub collection: bool,
     pub os: Os,
     pub stock: bool,
@@ -53,6 +56,7 @@ impl Request {
             without: run.without.clone(),
             until: run.until.as_deref().map(ansible::task_pattern),
             tree: tree.to_owned(),
+            notes_reads: false,
             collection: scenario.install == Install::Collection,
             os: scenario.os,
             stock,

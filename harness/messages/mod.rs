@@ -10,15 +10,17 @@ mod gateway;
 mod node;
 #[cfg(test)]
 mod python;
+mod reading;
 mod sources;
 
 use std::collections::BTreeMap;
 
-pub(crate) use controller::{Limit, Message, Needs, Request, Survey, SurveyAnswer};
+pub(crate) use controller::{Limit, Message, Needs, Request, Survey, SurveyAnswer, Wants};
 pub use depot::Program;
 pub(crate) use depot::{Delivery, DepotContents, Order, RealPrograms};
 pub(crate) use gateway::{GatewayConfig, GatewayReady, GatewayState, LabSettings};
 pub(crate) use node::{Down, Inspection, InspectionAnswer, NodeConfig, NodeSnapshot, NodeState};
+pub(crate) use reading::{Reading, ReadingAnswer};
 pub(crate) use sources::Sources;
 
 /// What the nodes and the gateway answered at one moment.

@@ -25,7 +25,7 @@ fn definitions() -> serde_json::Map<String, Value> {
     macro_rules! define {
         ($($message:ty),*) => { $(generator.subschema_for::<$message>();)* };
     }
-    define!(Request, SurveyAnswer, Message);
+    define!(Request, SurveyAnswer, Message, ReadingAnswer);
     define!(Order, Delivery<RealPrograms>, Delivery<DepotContents>);
     define!(GatewayConfig, LabSettings, GatewayReady, GatewayState);
     define!(NodeConfig, NodeState, NodeSnapshot, Inspection, InspectionAnswer);

@@ -45,6 +45,8 @@ pub enum Event<'a> {
     Warning(&'a str),
     /// An earlier trial's checkpoint stands in for some of `setup`.
     CheckpointUsed,
+    /// Why a checkpoint that was built from another tree cannot.
+    CheckpointRefused(&'a str),
     StepStarted(Position<'a>),
     /// The current step's Ansible has started.
     AnsibleStarted(&'a Versions),

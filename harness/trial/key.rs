@@ -2,6 +2,9 @@
 //!
 //! A key is made of the very bytes that `setup` is given, not of what Ansible makes of them before
 //! the first task. A playbook can fill a group, add a host or read the inventory's file.
+//!
+//! A key's last part stands for kubespray's trees. Checkpoints that agree in all before it are kin,
+//! and one serves for another where its `setup` saw nothing in which the trees differ.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +13,7 @@ use serde_json::{Value, json};
 
 use crate::cache;
 use crate::kubespray::Toolchain;
-use crate::messages::{Program, Request, Survey};
+use crate::messages::{Program, Request, Survey, Wants};
 use crate::scenario::Step;
 use crate::topology::Topology;
 
@@ -18,12 +21,16 @@ use crate::topology::Topology;
 pub(super) struct Milestone {
     pub steps: usize,
     pub key: String,
+    /// The start of the key, which its kin share.
+    pub kin: String,
     /// The nodes that those steps can have changed.
     pub nodes: BTreeSet<String>,
 }
 
 /// All that a `run` step is given.
 pub(super) struct Run<'a> {
+    /// Git's name for the tree's content.
+    pub tree: &'a str,
     pub request: &'a Request,
     pub toolchain: &'a Toolchain,
     pub survey: &'a Survey,
@@ -42,7 +49,10 @@ impl Run<'_> {
             speedups_off: Vec::new(),
             ..self.request.clone()
         };
-        json!([request, self.toolchain, self.survey.digest, self.programs])
+        // The lab is set up with these, which the survey has read from the tree.
+        let Wants { subnets, feature_gates, sources, .. } = &self.survey.wants;
+        let wants = (subnets, feature_gates, sources);
+        json!([request, self.toolchain, self.survey.digest, self.programs, wants])
     }
 }
 
@@ -54,12 +64,13 @@ pub(super) fn milestones<'a>(
     mut runs: impl Iterator<Item = Run<'a>>,
 ) -> Vec<Milestone> {
     let mut key = cache::key(lab);
-    let (mut milestones, mut nodes) = (Vec::new(), BTreeSet::new());
+    let (mut milestones, mut nodes, mut trees) = (Vec::new(), BTreeSet::new(), Vec::new());
     for (index, step) in setup.iter().enumerate() {
         let content = match step {
             Step::Run(_) => {
                 let run = runs.next().expect("each run step has a playbook");
                 nodes.extend(run.survey.hosts.iter().map(|host| host.name.clone()));
+                trees.push(run.tree);
                 run.content()
             }
             Step::Shell(shell) => {
@@ -73,7 +84,9 @@ pub(super) fn milestones<'a>(
         seen.nodes.retain(|node| nodes.contains(&node.name));
         key = cache::key(&(key, content, seen));
         if step.as_run().is_some() {
-            milestones.push(Milestone { steps: index + 1, key: key.clone(), nodes: nodes.clone() });
+            let kin = format!("{key}-");
+            let key = format!("{kin}{}", cache::key(&trees));
+            milestones.push(Milestone { steps: index + 1, key, kin, nodes: nodes.clone() });
         }
     }
     milestones

@@ -8,6 +8,7 @@ mod evidence;
 mod inspection;
 mod job;
 mod key;
+mod kin;
 mod limits;
 mod narration;
 mod open_lab;

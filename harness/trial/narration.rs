@@ -15,6 +15,7 @@ pub(super) fn tell(event: Event, progress: &Progress) {
         Event::SourceOutOfReach { source, detail } => format!("cannot reach {source}: {detail}"),
         Event::VariableSet { name, value } => format!("respray sets {name}: {value}"),
         Event::Warning(text) => format!("{WARNING}{text}"),
+        Event::CheckpointRefused(why) => format!("another tree's checkpoint does not fit: {why}"),
         Event::StepStarted(position) => position.to_string(),
         Event::AnsibleStarted(versions) if !versions.unused_speedups.is_empty() => format!(
             "off, as not checked on ansible-core {}: {}",

@@ -1,6 +1,6 @@
 //! A trial's lab, which is replaced by a new one each time that a checkpoint is restored.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use tokio::time::timeout;
@@ -26,8 +26,8 @@ pub(super) struct OpenLab<'a> {
     lab: Option<Lab<'a>>,
     /// The real programs that the nodes have, once they have begun to boot.
     programs: Option<Vec<Program>>,
-    /// The trees that the controller has.
-    unpacked: BTreeSet<String>,
+    /// The trees that the controller has, and the folder of each.
+    unpacked: BTreeMap<String, String>,
     /// The steps' variables name something to download.
     has_sources: bool,
     is_examined: bool,
@@ -82,11 +82,11 @@ impl<'a> OpenLab<'a> {
 
     /// Gives the controller the playbook's tree, unless it has that.
     pub async fn require_tree(&mut self, playbook: &Playbook) -> Result<()> {
-        let Playbook { revision, toolchain, .. } = playbook;
-        if self.unpacked.insert(revision.tree.clone()) {
+        let Playbook { revision, toolchain, request, .. } = playbook;
+        if self.unpacked.insert(revision.tree.clone(), request.tree.clone()).is_none() {
             let is_collection = self.job.trial.scenario.install == Install::Collection;
             let archive = self.job.runner.repository.archive(revision).await?;
-            self.unpack(&revision.tree, &archive, is_collection.then_some(toolchain))
+            self.unpack(&request.tree, &archive, is_collection.then_some(toolchain))
                 .await
                 .map_err(Stop::as_cause(|detail| Cause::Collection { detail }))?;
         }
@@ -142,7 +142,9 @@ impl<'a> OpenLab<'a> {
             let content = &serde_json::to_vec_pretty(&written).expect("they are plain data");
             events.send(Event::Attachment { name: evidence::WRITTEN, content });
         }
-        if let Ok(Ok(read)) = timeout(PATIENCE, self.files_read(&trial.revision.tree)).await {
+        if let Some(folder) = self.unpacked.get(&trial.revision.tree)
+            && let Ok(Ok(read)) = timeout(PATIENCE, self.files_read(folder)).await
+        {
             events.send(Event::FilesRead(&Vec::from_iter(read)));
         }
     }

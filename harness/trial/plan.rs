@@ -70,7 +70,11 @@ pub(super) async fn resolve(job: Job<'_>, id: String) -> stop::Result<(Vec<Playb
                 (revision.clone(), runner.repository.toolchain(&revision, scenario.install).await?)
             }
         };
-        let mut request = Request::new(scenario, run, &revision.tree, options.stock);
+        // A playbook can write its own path to a node, so that does not depend on the content.
+        let same = playbooks.iter().position(|earlier| earlier.revision.tree == revision.tree);
+        let folder = format!("tree{:03}", same.unwrap_or(playbooks.len()) + 1);
+        let mut request = Request::new(scenario, run, &folder, options.stock);
+        request.notes_reads = index < scenario.setup.len() && !options.stock && !request.collection;
         if options.mitogen {
             request.mitogen = true;
             // Its releases of the commit's day cannot render kubespray's connection variables.

@@ -25,6 +25,7 @@ impl Steps<'_, '_> {
         }
         let lab = (&blueprint.node_image, &blueprint.controller_image, payload::version());
         let runs = plan.playbooks.iter().enumerate().map(|(at, playbook)| key::Run {
+            tree: &playbook.revision.tree,
             request: &playbook.request,
             toolchain: &playbook.toolchain,
             survey: &plan.surveys[at],
@@ -40,7 +41,10 @@ impl Steps<'_, '_> {
         if !trial.options.fresh && !milestones.is_empty() {
             events.send(Event::Phase(Phase::FindingCheckpoint));
             for milestone in milestones.iter().rev() {
-                if let Some(found) = store.claim(&milestone.key).await?.open() {
+                let own = store.claim(&milestone.key).await?.open();
+                let found =
+                    if own.is_some() { own } else { self.borrow(&store, milestone).await? };
+                if let Some(found) = found {
                     (done, checkpoint) = (milestone.steps, Some(found));
                     events.send(Event::CheckpointUsed);
                     break;
@@ -61,9 +65,11 @@ impl Steps<'_, '_> {
                     self.resume(checkpoint.as_ref(), done, milestone.steps).await?;
                     events.send(Event::Phase(Phase::SavingCheckpoint));
                     let (started, draft) = (Instant::now(), claim.draft()?);
+                    let mut readings = checkpoint.map(|one| one.readings).unwrap_or_default();
+                    readings.push(self.reading(done..milestone.steps).await?);
                     let names = self.lab.save(&draft, &milestone.nodes).await?;
                     events.spent("save", started);
-                    claim.publish(draft, &names)?
+                    claim.publish(draft, &names, &readings)?
                 }
             });
             done = milestone.steps;

@@ -20,6 +20,7 @@ class Request(NamedTuple):
     without: list[str]
     until: str | None
     tree: str
+    notes_reads: bool
     collection: bool
     os: Os
     stock: bool
@@ -140,6 +141,18 @@ class TaskResult(TypedDict):
     targets: list[str]
     on_node: bool
     ignored: bool
+
+
+class Reading(TypedDict):
+    sights: list[Sight]
+
+
+class Sight(TypedDict):
+    path: str
+    way: Way
+    digest: str
+    idle: dict[str, str]
+    outline: str | None
 
 
 class RealPrograms(TypedDict):
@@ -322,6 +335,14 @@ class MessageRecap(TypedDict):
     hosts: dict[str, dict[str, int]]
 
 
+class ReadingAnswerKnown(TypedDict):
+    Known: Reading
+
+
+class ReadingAnswerUnknown(TypedDict):
+    Unknown: str
+
+
 class OrderSimulated(TypedDict):
     tier: Literal["simulated"]
     name: str
@@ -396,6 +417,16 @@ Status = Literal[
     "ignored",
     "rescued",
     "unreachable",
+]
+ReadingAnswer = Union[
+    ReadingAnswerKnown,
+    ReadingAnswerUnknown,
+]
+Way = Literal[
+    "content",
+    "kind",
+    "names",
+    "yaml",
 ]
 Order = Union[
     OrderSimulated,

@@ -16,7 +16,7 @@ despite_changes() {
 }
 
 # kubespray's trees come from git again, so the controller keeps what was done to each since then.
-for list in /home/ansible/.ansible/tree-*; do
+for list in /kubespray/.tree-*; do
     [ ! -e "$list" ] || /opt/respray/controller/save-tree.sh "$list"
 done
 [ -e /var/lib/respray/born ] || touch -r /.dockerenv /var/lib/respray/born

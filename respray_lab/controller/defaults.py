@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import copy
 import functools
-import os
 import platform
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
+
+from respray_lab.controller import unnoticed
 
 # The roles that say what is downloaded, and how containerd starts a pod.
 ROLES = ("download", "kubespray?defaults", "container-engine/containerd")
@@ -31,12 +32,7 @@ ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 
 
 def texts(root: Path, pattern: str) -> Iterator[str]:
-    for path in sorted(root.glob(pattern)):
-        times = path.stat()
-        text = path.read_text()
-        # Access times tell which files a playbook has read, so this read must not change them.
-        os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
-        yield text
+    return (unnoticed.read(path).decode() for path in sorted(root.glob(pattern)))
 
 
 def load(loader: Any, text: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.metadata
 import json
 import os
 import platform
@@ -13,6 +14,8 @@ from typing import Any
 from respray_lab.common.messages import Request
 from respray_lab.controller import contact, events, workspace
 from respray_lab.controller.paths import FACT_CACHE, HOME
+from respray_lab.controller.reads import tasks
+from respray_lab.controller.reads.watch import Watch
 
 
 def answer_password_prompts() -> None:
@@ -68,6 +71,17 @@ def note_cached_facts() -> None:
     BaseFileCacheModule.set = noted
 
 
+def watch_reads(step: Request) -> Watch | None:
+    """Starts before the sample is copied and Ansible reads its settings."""
+    minor = int(importlib.metadata.version("ansible-core").split(".")[1])
+    # An older pathlib keeps its own reference to os.stat.
+    if minor not in tasks.CHECKED or sys.version_info < (3, 11):
+        return None
+    reads = Watch(workspace.tree_of(step))
+    reads.start()
+    return reads
+
+
 def main() -> None:
     request = sys.stdin.read()
     step = Request(**json.loads(request))
@@ -76,6 +90,7 @@ def main() -> None:
     events.take_stderr()
     events.until, events.speedups_on, events.real = step.until, not step.stock, step.real
     answer_password_prompts()
+    reads = watch_reads(step) if step.notes_reads else None
     args = workspace.enter(step, HOME)
     overrides = HOME / "scenario/checksums.yml"
     overrides.write_text(step.overrides)
@@ -91,6 +106,8 @@ def main() -> None:
         from respray_lab.controller import speedups
 
         used, unused = speedups.install(__version__, step.speedups_off)
+    if reads:
+        tasks.watch_ansible(reads)
     watch()
     contact.watch()
     note_cached_facts()

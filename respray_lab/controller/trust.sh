@@ -8,6 +8,6 @@ install -o ansible -g ansible -m 600 /opt/respray/controller/ssh_config /home/an
 /opt/respray/common/trust-ca.sh </run/respray/ca.crt
 
 # The survey may have unpacked a tree before the checkpoint came.
-for list in /home/ansible/.ansible/tree-*; do
+for list in /kubespray/.tree-*; do
     "${0%/*}/restore-tree.sh" "$list"
 done

@@ -17,6 +17,6 @@ fi
 find "$tree"* -type f -exec touch -a -d @0 {} +
 
 # save-tree.sh compares with this list, and with its time.
-list=/home/ansible/.ansible/tree-$1
+list=/kubespray/.tree-$1
 find "$tree"* -print0 | LC_ALL=C sort -z >"$list"
 "${0%/*}/restore-tree.sh" "$list"

@@ -14,7 +14,7 @@ from typing import Any
 import yaml
 
 from respray_lab.common.messages import AT_FILE, PASSWORD_FILE, Mirror, Request
-from respray_lab.controller.paths import HOME
+from respray_lab.controller.paths import HOME, TREES
 
 PLUGINS = Path(__file__).parent / "plugins"
 COLLECTION = "kubernetes_sigs.kubespray"
@@ -23,7 +23,7 @@ KEPT = ("credentials", "artifacts")
 
 
 def tree_of(step: Request) -> Path:
-    return Path("/kubespray", step.tree)
+    return TREES / step.tree
 
 
 def entries_under(key: str, scenario: str) -> list[tuple[yaml.Node, yaml.Node]]:

@@ -16,6 +16,8 @@ pub fn all() -> Vec<Test> {
         files_may_vanish_while_it_is_saved,
         its_key_is_what_setup_sees,
         its_key_covers_a_group_that_setup_fills,
+        another_tree_uses_it_only_where_setup_saw_no_difference,
+        slow_another_tree_uses_it_on_the_newest_ansible,
         two_processes_build_it_once,
         an_upgrade_starts_from_the_release_before
     ]
@@ -30,7 +32,7 @@ fn age_by_a_week(checkpoint: &Path) {
         .read_dir()
         .unwrap()
         .map(|entry| entry.unwrap().path())
-        .filter(|path| *path != manifest)
+        .filter(|path| path.extension().is_some_and(|ending| ending == "tar"))
     {
         let (old, mut new) = (std::fs::read(&part).unwrap(), tar::Builder::new(Vec::new()));
         for entry in tar::Archive::new(old.as_slice()).entries().unwrap() {
@@ -117,7 +119,8 @@ fn its_key_is_what_setup_sees() {
     assert!(!used("--ref same-tree --stock"));
 
     bench.write("repo/README", "another tree");
-    assert!(!used("--worktree"));
+    assert!(used("--worktree"));
+    assert!(!used("--worktree --stock"));
     bench.write(
         "s.yml",
         &format!("{ONE}vars: {{all: {{mark: other}}}}\nsetup: [run: mark.yml]\n{rest}"),
@@ -144,6 +147,73 @@ fn its_key_covers_a_group_that_setup_fills() {
         run("mark=one", "mark: six").gives(1, "unknown-failure", "")["failure"]["message"],
         "six"
     );
+}
+
+const READER: &str = "\
+- hosts: all
+  gather_facts: false
+  tasks:
+    - copy: {src: copied, dest: /tmp/copied}
+    - shell: echo ran {{ query('fileglob', 'listed/*') | length }} {{ 'absent' is exists }} >/tmp/seen
+    - name: Idle
+      lineinfile:
+        path: /tmp/seen
+        line: idle
+      when: 1 > 2
+    - shell: echo {{ lookup('pipe', 'ls | wc -l') }} >>/tmp/seen
+      when: asks is defined
+";
+
+/// Makes each edit in turn, and says for each why the checkpoint may not be used, if it may not.
+fn edit_in_turn(bench: &Bench, edits: &[(&str, &str, Option<&str>)]) {
+    for (path, content, reason) in edits {
+        bench.write(&format!("repo/{path}"), content);
+        let ran = bench.respray("run s.yml --json --worktree");
+        let used = &ran.gives(0, "success", reason.unwrap_or_default())["checkpoint"];
+        assert_eq!(*used, reason.is_none(), "{path}: {}", ran.said);
+    }
+}
+
+fn reader(requirements: Option<&str>) -> Bench {
+    let bench = Bench::new(&format!("{ONE}setup: [run: read.yml]\nsteps: [run: mark.yml]"));
+    for (path, content) in [("read.yml", READER), ("copied", "1"), ("listed/a", "")] {
+        bench.write(&format!("repo/{path}"), content);
+    }
+    requirements.inspect(|text| bench.write("repo/requirements.txt", text));
+    bench.commit("reader");
+    bench.respray("run s.yml --json --ref reader").succeeds();
+    bench
+}
+
+fn another_tree_uses_it_only_where_setup_saw_no_difference() {
+    let bench = reader(None);
+    let idle = format!("# Moved down.\n{}", READER.replace("line: idle", "line: other"));
+    let asking = idle.replace("asks is defined", "true");
+    edit_in_turn(
+        &bench,
+        &[
+            ("read.yml", &idle, None),
+            ("absent", "", Some("setup looks at absent")),
+            ("listed/b", "", Some("setup looks at listed")),
+            ("read.yml", &asking, Some("setup looks at read.yml")),
+            ("README", "", Some("it runs a program on the controller")),
+        ],
+    );
+}
+
+fn slow_another_tree_uses_it_on_the_newest_ansible() {
+    for version in ["2.19.3", "2.20.0"] {
+        edit_in_turn(
+            &reader(Some(&format!("ansible-core=={version}\n"))),
+            &[
+                ("read.yml", &READER.replace("line: idle", "line: other"), None),
+                ("read.yml", &READER.replace("echo ran", "echo other"), Some("at read.yml")),
+                ("copied", "2", Some("setup looks at copied")),
+                ("absent", "", Some("setup looks at absent")),
+                ("listed/b", "", Some("setup looks at listed")),
+            ],
+        );
+    }
 }
 
 fn two_processes_build_it_once() {

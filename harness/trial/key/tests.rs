@@ -30,10 +30,14 @@ const FILES: [(&str, &str); 6] = [
 ];
 const READABLE: &str = "script argument until comment host shadowed unfilled priority group parent \
     yaml group_vars host_vars file_name file extra tree toolchain digest overrides image address \
-    user password port proxy sample install stock release";
+    user password port proxy sample install stock release folder subnet gate";
 
-/// The key when `changed` has the value `to`, and all else is `rest`.
 fn key(rest: u8, changed: &str, to: u8) -> String {
+    milestone(rest, changed, to).key
+}
+
+/// The first when `changed` has the value `to`, and all else is `rest`.
+fn milestone(rest: u8, changed: &str, to: u8) -> Milestone {
     let value = |name: &str| if name == changed { to } else { rest };
     let fill = |text: &str| {
         let filled = |found: &regex::Captures| match (&found[1], value(&found[1])) {
@@ -48,7 +52,7 @@ fn key(rest: u8, changed: &str, to: u8) -> String {
     let files: Files = FILES.iter().map(|(name, text)| (fill(name), fill(text).into())).collect();
     let scenario = Scenario::parse_with("s", &fill(SCENARIO), &files).unwrap();
     let run = scenario.setup[1].as_run().unwrap();
-    let mut request = Request::new(&scenario, run, &fill("<tree>"), value("stock") % 2 == 0);
+    let mut request = Request::new(&scenario, run, &fill("<folder>"), value("stock") % 2 == 0);
     request.overrides = fill("<overrides>");
     let toolchain =
         Toolchain::parse(&fill("ansible-core==2.16.<toolchain>"), "2026-01-01".into()).unwrap();
@@ -60,7 +64,8 @@ fn key(rest: u8, changed: &str, to: u8) -> String {
         "hosts": [host], "everyone": [], "groups": [], "digest": fill("<digest>"),
         "overrides": "", "variables": {}, "limit": null, "objection": null, "needs": null,
         "wants": {
-            "programs": [], "subnets": [], "limits": [], "feature_gates": [],
+            "programs": [], "subnets": [fill("<subnet>")], "limits": [],
+            "feature_gates": [fill("<gate>")],
             "sources": {"files": [], "charts": [], "docker": [], "mirrors": []},
         },
     }))
@@ -71,8 +76,9 @@ fn key(rest: u8, changed: &str, to: u8) -> String {
     let program =
         json!({"name": "kubeadm", "version": fill("<release>"), "asked": "", "source": ""});
     let programs = vec![serde_json::from_value(program).unwrap()];
-    let run = Run { request: &request, toolchain: &toolchain, survey: &survey, programs };
-    milestones(&fill("<image>"), &topology, &scenario.setup, [run].into_iter()).remove(0).key
+    let tree = &fill("<tree>");
+    let run = Run { tree, request: &request, toolchain: &toolchain, survey: &survey, programs };
+    milestones(&fill("<image>"), &topology, &scenario.setup, [run].into_iter()).remove(0)
 }
 
 proptest! {
@@ -85,6 +91,15 @@ proptest! {
         let mut keys = BTreeSet::from([key(rest, "", to)]);
         for name in READABLE.split_whitespace() {
             prop_assert!(keys.insert(key(rest, name, to)), "the key misses {name}");
+        }
+    }
+
+    #[test]
+    fn only_another_tree_leaves_a_checkpoint_kin(rest: u8, step in 0..128_u8) {
+        let to = rest.wrapping_add(2 * step + 1);
+        let kin = milestone(rest, "", to).kin;
+        for name in READABLE.split_whitespace() {
+            prop_assert_eq!(key(rest, name, to).starts_with(&kin), name == "tree", "{}", name);
         }
     }
 
