@@ -16,22 +16,22 @@ import yaml
 FREE_FORM = ("command", "shell", "raw", "script")
 
 
-def parse(text: bytes) -> list[yaml.Node]:
-    """Every node in order, or none for a file that counts only byte for byte."""
+def parse(text: bytes) -> yaml.Node | None:
+    """The root, or None for a file that counts only byte for byte."""
     try:
         root = yaml.compose(text, Loader=yaml.CSafeLoader)
     except yaml.YAMLError:
-        return []
+        return None
     # Ansible tries JSON first, which reads some numbers otherwise.
     if not isinstance(root, yaml.CollectionNode) or root.flow_style:
-        return []
-    nodes: dict[int, yaml.Node] = {}
+        return None
+    seen: set[int] = set()
     for node in walk(root):
         # An alias could lead into the arguments that are left out.
-        if id(node) in nodes:
-            return []
-        nodes[id(node)] = node
-    return list(nodes.values())
+        if id(node) in seen:
+            return None
+        seen.add(id(node))
+    return root
 
 
 def walk(node: yaml.Node) -> Iterator[yaml.Node]:
@@ -98,18 +98,18 @@ def routes(node: yaml.Node, route: str = "") -> Iterator[tuple[str, yaml.Node]]:
 
 def idle_tasks(text: bytes, actions: dict[int, str]) -> dict[str, str]:
     """From each idle task's line to its route from the root, which no edit of arguments moves."""
-    found: dict[int, list[tuple[str, yaml.Node]]] = {}
-    for root in parse(text)[:1]:
-        for route, node in routes(root):
-            if isinstance(node, yaml.MappingNode):
-                found.setdefault(node.start_mark.line + 1, []).append((route, node))
+    if (root := parse(text)) is None:
+        return {}
+    found: dict[int, list[str]] = {}
+    for route, node in routes(root):
+        if isinstance(node, yaml.MappingNode):
+            found.setdefault(node.start_mark.line + 1, []).append(route)
     # Where a line starts several mappings, nothing tells which is the task.
-    alone = {line: nodes[0][0] for line, nodes in found.items() if len(nodes) == 1}
+    alone = {line: starts[0] for line, starts in found.items() if len(starts) == 1}
     return {alone[line]: action for line, action in actions.items() if line in alone}
 
 
 def digest(text: bytes, idle: dict[str, str]) -> str | None:
-    nodes = parse(text)
-    if not nodes:
+    if (root := parse(text)) is None:
         return None
-    return hashlib.sha256(json.dumps(shape(nodes[0], "", idle)).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(shape(root, "", idle)).encode()).hexdigest()
