@@ -23,6 +23,7 @@ pub fn all() -> Vec<Test> {
         .into_iter()
         .chain(tests![
             a_file_that_differs_is_named_and_a_key_is_not,
+            a_poll_comes_as_soon_as_its_job_has_ended,
             slow_on_another_version_the_speed_ups_stay_off
         ])
         .collect()
@@ -41,6 +42,14 @@ fn a_file_that_differs_is_named_and_a_key_is_not() {
     let steps = format!("steps:\n  - {{shell: {script}, host: a}}\n  - run: mark.yml\n");
     let ran = Bench::new(&format!("{ONE}{steps}")).respray("compare s.yml --ref v1");
     assert_eq!(ran.ends(1, "differs: a:/etc/number: fast: ").said.matches("differs").count(), 1);
+}
+
+fn a_poll_comes_as_soon_as_its_job_has_ended() {
+    let bench = Bench::new(&format!("{ONE}steps:\n  - run: poll.yml\ntimeout: 2m\n"));
+    let task = "{shell: sleep 1; echo late >&2; exit 3, async: 900, poll: 600, become: true}";
+    bench.write("repo/poll.yml", &format!("- {{hosts: all, tasks: [{task}]}}\n"));
+    bench.commit("poll");
+    bench.respray("run s.yml --ref poll --json").gives(1, "unknown-failure", "late");
 }
 
 fn slow_on_another_version_the_speed_ups_stay_off() {

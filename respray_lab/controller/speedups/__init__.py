@@ -8,7 +8,10 @@ from __future__ import annotations
 
 import importlib
 
-NAMES = ("threads", "sessions", "templates", "memo", "plugins", "facts", "imports")
+NAMES = (
+    *("threads", "sessions", "templates", "memo", "plugins"),
+    *("facts", "imports", "copies", "polls"),
+)
 
 
 def install(version: str, off: list[str]) -> tuple[list[str], list[str]]:

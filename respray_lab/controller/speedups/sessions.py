@@ -131,7 +131,6 @@ class Session:
                 self.close()
                 return None
             assert self.ssh and self.ssh.stdin and self.ssh.stdout
-            request = {**request, "changes": may_change(request)}
             if "payload" in request:
                 name, without_code = agent.strip_code(request["payload"])
                 new = {}
@@ -140,6 +139,7 @@ class Session:
                 request = {**request, "payload": without_code, "files": new | bytecode(set(new))}
                 self.modules.add(name)
                 self.sources.update(new)
+            request = {**request, "changes": may_change(request)}
             with contextlib.suppress(BrokenPipeError, EOFError):
                 agent.send(self.ssh.stdin.fileno(), marshal.dumps(request))
                 answer, changed = marshal.loads(agent.receive(self.ssh.stdout.fileno()))

@@ -3,6 +3,8 @@ from __future__ import annotations
 import ipaddress
 import json
 import os
+import subprocess
+from pathlib import Path
 
 from respray_lab.common.download import Download
 from respray_lab.common.unmodelled import Unmodelled
@@ -27,6 +29,7 @@ KINDS = {
 
 def connect() -> InKubernetes | InEtcd:
     if os.environ.get("DATASTORE_TYPE") == "kubernetes":
+        subprocess.run([Path(__file__).parents[1] / "settle.sh"], check=True)
         return InKubernetes(Api.of())
     return InEtcd(os.environ)
 
