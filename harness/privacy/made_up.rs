@@ -11,6 +11,8 @@ pub(crate) const MARK: &str = "REDACTED";
 /// kubeadm checks the form of these two.
 pub(super) const TOKEN: &str = "abcdef.0123456789abcdef";
 pub(super) const KEY: &str = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
+/// bcrypt checks the form of its salt.
+pub(super) const SALT: &str = "REDACTEDREDACTED00000.";
 
 /// The text that a value holds in base64, if it does.
 pub(super) fn decoded(value: &str) -> Option<String> {
@@ -28,6 +30,7 @@ pub(super) fn marked(secret: &str, seed: usize) -> String {
         _ if secret.len() == 32 && secret.chars().all(|c| c.is_ascii_alphanumeric()) => {
             MARK.repeat(4)
         }
+        _ if regex!("^[./A-Za-z0-9]{21}[.Oeu]$").is_match(secret) => SALT.into(),
         _ if decoded(secret).is_some() => same_shape(secret, seed),
         _ => MARK.into(),
     }

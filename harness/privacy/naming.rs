@@ -58,7 +58,12 @@ pub(super) fn is_secret_path(path: &[&str]) -> bool {
     let of_a_label = regex!(r"(?i)toleration|taint|match|selector|affinity|label|ref$|items");
     let is_key =
         ["key", "keys"].contains(name) && !parents.iter().any(|key| of_a_label.is_match(key));
+    // A server may take its token in a header of any name.
+    let is_own_header = parents.last().is_some_and(|key| regex!("(?i)headers?$").is_match(key))
+        && regex!("(?i)^x-").is_match(name)
+        && !regex!("(?i)^x-(content|forwarded|frame|real|xss)-").is_match(name);
     is_key
+        || is_own_header
         || is_secret(name)
         || !only_describes(name)
             && !regex!("^(host|server|registry|port)$").is_match(name)

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use leakguard::{Kind, Redactor};
 use regex::{Captures, Regex, regex};
 
-use super::naming;
+use super::{naming, template};
 use crate::text::regex;
 
 /// Where a secret stands, and what to call it in the list of what was replaced.
@@ -59,6 +59,7 @@ static SHAPES: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
             r#"(?:^|[\s='"])[\w.-]+:([^\s/'"]+)@[\w-]+(?:(?:\.[\w-]+)+|:\d+(?:$|[\s/'"]))"#,
         ),
         (command, r"(?:-stdin|sudo +-S)OPTIONS *<<< *VALUE"),
+        (command, r#"--from-literal[ =](?:'[\w.-]+=([^'\n]+)'|"[\w.-]+=([^"\n]+)"|[\w.-]+=VALUE)"#),
         (command, r"sshpass +-p *VALUE"),
         (command, r"(?m)(?:login|mongo|mongosh|subscription-manager)OPTIONS -p[ =]*VALUE"),
         (command, r"(?:mysql\w*|mariadb)OPTIONS -pVALUE"),
@@ -111,6 +112,8 @@ pub(super) fn find(text: &str) -> Vec<Found<'_>> {
         !(text[..at.start].ends_with("system:") && is_kubernetes_user.is_match(&text[at.clone()]))
     });
     all.extend(urls(text).map(|range| (range, "credentials in a URL")));
+    let is_hashed = |at: &Range<usize>| text[at.clone()].contains("password_hash");
+    all.extend(template::expressions(text).filter(is_hashed).map(|at| (at, "a hashed password")));
     all.extend(settings(text));
     all
 }

@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use regex::regex;
 use serde_json::Value;
 
-use super::made_up::{self, KEY, MARK, TOKEN};
+use super::made_up::{self, KEY, MARK, SALT, TOKEN};
 use super::search::{self, Search};
 use super::{patterns, splice, template, vault};
 use crate::error::{Error, Result};
@@ -66,7 +66,7 @@ pub(crate) struct Secrets {
 fn is_placeholder(value: &str) -> bool {
     regex!(r"^(?i:true|false|yes|no|on|off|null|none|basic|bearer|\[\]|\{\}|~|[[:punct:]]?|\*+)$")
         .is_match(value)
-        || [TOKEN, KEY].contains(&value)
+        || [TOKEN, KEY, SALT].contains(&value)
         || value.replace(MARK, "").is_empty()
         || value == "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"
 }

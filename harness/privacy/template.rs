@@ -49,7 +49,10 @@ impl<'a> Parts<'a> {
             let before = text[at.start..start].trim_end();
             let in_lookup = calls.iter().any(|call| ["lookup(", "query(", "q("].contains(call));
             let is_default = before.ends_with("default=") || before.ends_with("default(");
-            let is_option = calls.last().is_some_and(|call: &&str| takes_options.is_match(call));
+            let call: &str = calls.last().copied().unwrap_or_default();
+            let is_salt =
+                call.starts_with("password_hash") && regex!(r"(,|salt\s*=)$").is_match(before);
+            let is_option = takes_options.is_match(call) && !is_salt;
             if word.ends_with('(') {
                 calls.push(word);
             } else if word == ")" {

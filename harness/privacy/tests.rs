@@ -41,6 +41,18 @@ fn variables(text: &str) -> (String, Secrets) {
 #[case::environment("e: [{value: x1, name: DB_PASS}]", "e: [{value: REDACTED, name: DB_PASS}]")]
 #[case::registry("r_auth: [{registry: a, auth: x1}]", "r_auth: [{registry: a, auth: REDACTED}]")]
 #[case::header("Authorization: [Basic x1]", "Authorization: [Basic REDACTED]")]
+#[case::own_header(
+    "header: {X-Art-Api: [x1], X-Frame-Options: DENY}",
+    "header: {X-Art-Api: [REDACTED], X-Frame-Options: DENY}"
+)]
+#[case::hashed(
+    r#"a: me:{{ 'x1' | password_hash('sha512', 'x2', rounds=5000) }}"#,
+    r#"a: me:{{ 'REDACTED' | password_hash('sha512', 'REDACTED', rounds=5000) }}"#
+)]
+#[case::hashed_variable(
+    "b: x1\na: me:{{ b | ansible.builtin.password_hash('bcrypt', salt='0123456789012345678abu') }}",
+    "b: REDACTED\na: me:{{ b | ansible.builtin.password_hash('bcrypt', salt='REDACTEDREDACTED00000.') }}"
+)]
 #[case::peers(
     "kube_vip_bgppeers: ['10.0.0.1:65000:x:1:false', '10.0.0.2:65000::false']",
     "kube_vip_bgppeers: ['10.0.0.1:65000:REDACTED:false', '10.0.0.2:65000::false']"
@@ -119,6 +131,7 @@ fn a_command_keeps_its_form(#[case] text: &str, #[case] expected: &str) {
 #[case("  password: <two words>\n  secret: |\n    <one\n    two>\n  next: 1")]
 #[case("<-----BEGIN RSA PRIVATE KEY-----\nMII\n-----END RSA PRIVATE KEY-----> a")]
 #[case("with <ghp_0123456789abcdefghijABCDEFGHIJ012345> and")]
+#[case("kubectl create secret generic a --from-literal=b=<x1> --from-literal 'c=<x 2>'")]
 #[case("cannot get token: connection refused")]
 #[case("token: expired")]
 #[case("docker login \\\n  -p <x1>; a")]
