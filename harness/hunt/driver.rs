@@ -78,7 +78,7 @@ pub(crate) async fn hunt(
         watcher,
         state: State::open(&request.folder, new)?.into(),
         batches: RefCell::new(
-            order::pairwise(&space, *seed).into_iter().skip(part - 1).step_by(*parts).collect(),
+            order::pairwise(&space, *seed).skip(part - 1).step_by(*parts).collect(),
         ),
         begun: RefCell::default(),
         random: Random(seed.wrapping_add(*part as u64)).into(),

@@ -53,7 +53,8 @@ fn draw(
     (0..2000).map(|_| any()).find(|case| space.allows(case))
 }
 
-/// A cluster gets further operations for as long as they are worth what a new cluster is.
+/// A cluster gets operations until they have taken as long as it did, and then for as long as they
+/// are worth what a new cluster is.
 fn batch(space: &Space, random: &mut Random, first: Case, covered: &mut BTreeSet<Pair>) -> Batch {
     let going_rate = worth(space, &first, covered, BUILDING);
     let mut batch = Batch::new();
@@ -61,25 +62,37 @@ fn batch(space: &Space, random: &mut Random, first: Case, covered: &mut BTreeSet
     while let Some(case) = next {
         covered.extend(pairs(&case));
         batch.push(case);
+        let spent: usize = batch.iter().map(|case| operation_time(space, case)).sum();
         let drawn = (0..DRAWS)
             .filter_map(|_| draw(space, random, &first, |_, part| part != Part::Operation));
-        next = best(space, drawn, covered, 0, going_rate);
+        next = best(space, drawn, covered, 0, if spent < BUILDING { 0 } else { going_rate });
     }
     batch
+}
+
+fn share_of_tasks(space: &Space, case: &Case) -> usize {
+    space.choices(case).filter_map(|one| one.percent).min().unwrap_or(BUILDING)
+}
+
+fn operation_time(space: &Space, case: &Case) -> usize {
+    let (choices, tasks) = (space.choices(case), share_of_tasks(space, case));
+    // An operation with a limit of its own names whole groups.
+    let is_on_one_host =
+        choices.clone().any(|one| one.limited) && choices.clone().all(|one| one.limit.is_none());
+    let extras = choices.map(|one| {
+        one.before.len() * SMALL_STEP + usize::from(one.compare.is_some()) * 2 * BUILDING
+    });
+    SMALL_STEP + tasks / if is_on_one_host { LIMIT_GAIN } else { 1 } + extras.sum::<usize>()
 }
 
 /// New pairs for the time that they take. A pair is tried by each task that runs, and by each host
 /// in its own role. `building` is 0 if the cluster is there already.
 fn worth(space: &Space, case: &Case, covered: &BTreeSet<Pair>, building: usize) -> usize {
-    let choices = space.choices(case);
-    let tasks = choices.clone().filter_map(|one| one.percent).min().unwrap_or(BUILDING);
-    let run = if choices.clone().any(|one| one.limited) { tasks / LIMIT_GAIN } else { tasks };
-    let extras = choices.clone().map(|one| {
-        one.before.len() * SMALL_STEP + usize::from(one.compare.is_some()) * 2 * BUILDING
-    });
-    let hosts = BTreeSet::from_iter(choices.flat_map(|one| one.hosts.keys())).len().max(1);
-    let time = (building + SMALL_STEP + run + extras.sum::<usize>()) * (IDLE_HOSTS + hosts);
-    pairs(case).filter(|pair| !covered.contains(pair)).count() * tasks * hosts * 10_000 / time
+    let hosts = space.choices(case).flat_map(|one| one.hosts.keys());
+    let hosts = BTreeSet::from_iter(hosts).len().max(1);
+    let time = (building + operation_time(space, case)) * (IDLE_HOSTS + hosts);
+    let new = pairs(case).filter(|pair| !covered.contains(pair)).count();
+    new * share_of_tasks(space, case) * hosts * 10_000 / time
 }
 
 /// The case of the most worth, if any has a new pair and is worth `least`.
@@ -94,17 +107,17 @@ fn best(
     valued.filter(|(worth, _)| *worth >= least.max(1)).max().map(|(_, case)| case)
 }
 
-pub(super) fn pairwise(space: &Space, seed: u64) -> Vec<Batch> {
-    let (random, mut covered, mut batches) = (&mut Random(seed), BTreeSet::new(), Vec::new());
-    loop {
+pub(super) fn pairwise(space: &Space, seed: u64) -> impl Iterator<Item = Batch> {
+    let (mut random, mut covered) = (Random(seed), BTreeSet::new());
+    std::iter::from_fn(move || {
         let mut choose = |draws| {
-            let drawn = (0..draws).filter_map(|_| draw(space, random, &Case::new(), |_, _| false));
-            best(space, drawn, &covered, BUILDING, 0)
+            let any = |_| draw(space, &mut random, &Case::new(), |_, _| false);
+            best(space, (0..draws).filter_map(any), &covered, BUILDING, 0)
         };
         // The last few pairs are rare.
-        let Some(first) = choose(DRAWS).or_else(|| choose(DRAWS * 25)) else { return batches };
-        batches.push(batch(space, random, first, &mut covered));
-    }
+        let first = choose(DRAWS).or_else(|| choose(DRAWS * 25))?;
+        Some(batch(space, &mut random, first, &mut covered))
+    })
 }
 
 /// Once the pairs are covered: the neighbours of a case, which is drawn by how many tasks it was first to run.

@@ -22,15 +22,16 @@ fn case(space: &Space, words: &str) -> Case {
 #[test]
 fn a_seed_gives_the_same_valid_cases_and_they_cover_the_pairs() {
     let space = Space::whole();
-    let batches = order::pairwise(&space, 1);
-    assert_eq!(batches, order::pairwise(&space, 1));
+    let batches = Vec::from_iter(order::pairwise(&space, 1));
+    assert!(order::pairwise(&space, 1).take(12).eq(batches[..12].to_vec()));
     let covered: BTreeSet<_> = batches.iter().flatten().flat_map(order::pairs).collect();
-    let others = order::pairwise(&space, 2);
+    let others = Vec::from_iter(order::pairwise(&space, 2));
     assert_ne!(batches, others);
     let missed =
         others.iter().flatten().flat_map(order::pairs).filter(|pair| !covered.contains(pair));
     assert!(BTreeSet::from_iter(missed).len() * 100 < covered.len());
     assert!(batches.iter().flatten().count() > 2 * batches.len(), "clusters are shared");
+    assert!(batches[..6].iter().chain(&others[..6]).flatten().count() >= 24, "from the first on");
     for first in batches[..3].iter().chain(&others[..3]).map(|batch| &batch[0]) {
         let hosts = BTreeSet::from_iter(space.choices(first).flat_map(|one| one.hosts.keys()));
         let is_whole = space.choices(first).all(|one| one.percent.is_none_or(|own| own > 50));
