@@ -85,6 +85,18 @@ fn with_no_failure_none_is_invented(folder: TempDir) {
 #[case("We have a separate etcd.", "[etcd]\n  etcd1\n")]
 #[case("We have three masters.", "[kube_control_plane]\n  cp1\n  cp2\n")]
 #[case("- OS: Debian\n### Details\nWe have `a_b: 1`.", "a_b: 1")]
+#[case("### What happened?\n```\nno\n### OS\nDebian 13", "os: debian-13")]
+#[case("### What happened?\n```\nno\n### OS\n```\nDebian 13\n```\n", "os: debian-13")]
+#[case("### What happened?\n```\n### OS\nDebian 13\n```\n", "names no system")]
+#[case("### Command used to invoke ansible\n`ap -i a.ini reset.yml -b -t x`", "reset.yml -b -t x")]
+#[case(
+    "### Command used to invoke ansible\nansible-navigator run scale.yml -b",
+    "run: scale.yml -b\n"
+)]
+#[case("### Command used to invoke ansible\nAn upgrade, from AWX", "run: upgrade-cluster.yml")]
+#[case("The upgrade was limited to two workers.", "upgrade-cluster.yml --become --limit=worker1")]
+#[case("The upgrade fails without `--limit`.", "upgrade-cluster.yml --become\n")]
+#[case("fatal: [w -> etcd7(10.1.1.1)]: FAILED! => {}", "[etcd]\n  etcd")]
 fn sentences_shape_the_draft(folder: TempDir, #[case] text: &str, #[case] part: &str) {
     let (status, scenario, _) = from_text(folder.path(), text);
     assert!(status == 0 && scenario.contains(part), "{scenario}");

@@ -87,6 +87,12 @@ pub(super) fn find(text: &str) -> Vec<Command> {
     find_with(text, &mut |_, _| None)
 }
 
+/// The same for the form's own field, where an alias or a wrapper may stand for `ansible-playbook`.
+pub(super) fn find_by_any_name(field: &str) -> Vec<Command> {
+    let program = regex!(r"(?m)^[`$# \t]*[\w./-]+(?: run)?( +(?:-|\S+\.ya?ml +-))");
+    find(&program.replace_all(field, "ansible-playbook$1"))
+}
+
 /// The files that those commands name, but for inventories and SSH keys.
 pub(super) fn files(text: &str) -> Vec<(FileUse, String)> {
     let mut files = Vec::new();

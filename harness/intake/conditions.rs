@@ -1,16 +1,22 @@
-//! The settings without which a task does not run, from the `when` lines on the way to it.
+//! What a task needs in order to run, from the `when` lines on the way to it.
 
 use indexmap::IndexMap;
+use regex::regex;
 
 use crate::playbooks::{Demands, Entry, Outline, Route, Solver, role_of};
 use crate::scenario::tree::Tree;
 
-/// A variable's name, and its value as YAML.
-type Settings = IndexMap<String, String>;
+#[derive(Default)]
+pub(super) struct Needs {
+    /// Each variable that differs from its default, with its value as YAML.
+    pub settings: IndexMap<String, String>,
+    pub limit: bool,
+    pub several_control_planes: bool,
+}
 
-/// What differs from the defaults on every way there. `task` is named as `role : task`.
-pub(super) fn needed_by(task: &str, tree: &Tree) -> Settings {
-    let Some((role, name)) = task.split_once(" : ") else { return Settings::new() };
+/// Those of the likeliest way from the playbook to `task`, which is named as `role : task`.
+pub(super) fn needs_of(task: &str, playbook: &str, tree: &Tree) -> Needs {
+    let Some((role, name)) = task.split_once(" : ") else { return Needs::default() };
     let outline = Outline::new(tree);
     let solver = Solver::new(&outline);
     let is_it = |entry: &&Entry| role_of(entry.path) == Some(role) && entry.name == name;
@@ -22,19 +28,31 @@ pub(super) fn needed_by(task: &str, tree: &Tree) -> Settings {
         routes = outline.routes_to_role(role);
     }
     // The reporter may have had another system or other groups, so what cannot be met is passed over.
-    let needs = |route: &Route| {
-        let meet = |so_far, one| solver.meet(one, &so_far).unwrap_or(so_far);
-        route.conditions.chunks(1).fold(Demands::default(), meet).set
+    let along = |route: &Route| {
+        let meet = |(unmet, so_far), one| match solver.meet(one, &so_far) {
+            Ok(met) => (unmet, met),
+            Err(_) => (unmet + 1, so_far),
+        };
+        route.conditions.chunks(1).fold((0, Demands::default()), meet)
     };
-    let common = routes.iter().map(needs).reduce(|mut all, other| {
-        all.retain(|name, value| other.get(name) == Some(value));
-        all
+    let ways = routes.iter().map(|route| (route, along(route)));
+    let best = ways.min_by_key(|(route, (unmet, demands))| {
+        // A new node has nothing for an earlier task to find, such as another runtime to remove.
+        let reads_result = regex!(r"^[^\s(]*[\w\]]\.[a-z]");
+        let finds = route.conditions.iter().filter(|one| reads_result.is_match(one)).count();
+        (route.playbook != playbook, unmet + finds, demands.set.len())
     });
-    let scalars = common
+    let Some((route, (_, demands))) = best else { return Needs::default() };
+    let scalars = demands
+        .set
         .into_iter()
-        .flatten()
         .filter(|(_, value)| value.as_str().is_some_and(|text| !text.contains("{{")));
-    scalars.map(|(name, value)| (name, value.to_string().trim().to_owned())).collect()
+    let asks_for_limit = regex!(r"^ansible_limit is defined\b");
+    Needs {
+        settings: scalars.map(|(name, value)| (name, value.to_string().trim().into())).collect(),
+        limit: route.conditions.iter().any(|one| asks_for_limit.is_match(one)),
+        several_control_planes: demands.several_control_planes,
+    }
 }
 
 #[cfg(test)]
@@ -51,29 +69,47 @@ mod tests {
     #[case("extra : Either", "extra_enabled: true")]
     #[case("extra : Proxy", "extra_enabled: true, http_proxy: \"http://proxy.example.com:3128\"")]
     #[case("twice : Plain", "")]
+    #[case("engine : Plain", "engine: new")]
     #[case("No role", "")]
     fn the_way_to_a_task_gives_its_settings(#[case] task: &str, #[case] expected: &str) {
-        let tree = Tree::of(&[
+        let settings = needs_of(task, "cluster.yml", &tree()).settings.into_iter();
+        let settings: Vec<_> = settings.map(|(name, value)| format!("{name}: {value}")).collect();
+        assert_eq!(settings.join(", "), expected);
+    }
+
+    #[rstest]
+    #[case("extra : Limited", (true, false))]
+    #[case("extra : Joins", (false, true))]
+    #[case("extra : Either", (false, false))]
+    fn a_task_may_need_a_limit_or_more_hosts(#[case] task: &str, #[case] expected: (bool, bool)) {
+        let needs = needs_of(task, "cluster.yml", &tree());
+        assert_eq!((needs.limit, needs.several_control_planes), expected);
+    }
+
+    fn tree() -> Tree {
+        Tree::of(&[
             (
                 "roles/kubespray_defaults/defaults/main.yml",
-                "{plugin: a, extra_enabled: false, mode: one, safe: true, other: false}",
+                "{plugin: a, extra_enabled: false, mode: one, safe: true, other: false, engine: old}",
             ),
             (
                 "playbooks/cluster.yml",
-                "- roles: [{role: extra, when: extra_enabled | bool}, {role: twice, when: other}, twice]\n  \
-                   tasks: [include_role: {name: 'net/{{ plugin }}'}]",
+                "- roles: [{role: extra, when: extra_enabled | bool}, {role: twice, when: other}, {role: twice, when: a < b}]\n  \
+                   tasks:\n  - include_role: {name: 'net/{{ plugin }}'}\n  \
+                   - {include_role: {name: engine}, when: [engine != 'new', found.matched > 0]}\n  \
+                   - {include_role: {name: engine}, when: engine == 'new'}",
             ),
             (
                 "roles/extra/tasks/main.yml",
                 "- {block: [import_tasks: deep.yml], when: [\"mode in ['dual', 'x']\", a_fact]}\n\
                  - {name: Either, when: other or safe}\n\
+                 - {name: Limited, when: ansible_limit is defined}\n\
+                 - {name: Joins, when: inventory_hostname != first_kube_control_plane}\n\
                  - {name: Proxy, when: http_proxy is defined or https_proxy is defined}",
             ),
             ("roles/net/b/tasks/main.yml", "- {name: Plain}"),
             ("roles/extra/tasks/deep.yml", "- {name: Deep, when: not safe and x.rc == 0}"),
-        ]);
-        let settings = needed_by(task, &tree).into_iter();
-        let settings: Vec<_> = settings.map(|(name, value)| format!("{name}: {value}")).collect();
-        assert_eq!(settings.join(", "), expected);
+            ("roles/engine/tasks/main.yml", "- {name: Plain}"),
+        ])
     }
 }

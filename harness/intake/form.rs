@@ -63,7 +63,11 @@ impl Form {
             )
         });
         let (mut form, mut part) = (Self::default(), Part::Prose);
-        for (kind, written) in markdown::split(text) {
+        let is_heading = |line: &str| {
+            line.starts_with("### ") && labels.iter().any(|(label, _)| label.is_match(line))
+        };
+        let fields = markdown::cut_if_unclosed(text, is_heading);
+        for (kind, written) in fields.into_iter().flat_map(markdown::split) {
             match kind {
                 Kind::Comment => {}
                 Kind::Code(code) => {

@@ -8,6 +8,8 @@ use serde_json::Value;
 pub(super) struct Logged {
     pub task: Option<String>,
     pub host: Option<String>,
+    /// The host that the task was delegated to.
+    pub delegate: Option<String>,
     pub message: String,
     /// The same task failed on another host too.
     pub with_others: bool,
@@ -22,7 +24,7 @@ pub(super) fn last_failure(log: &str) -> Option<Logged> {
     );
     let header = regex!(r"^\s*(?:TASK|RUNNING HANDLER) \[(.*)\][\s*]*$");
     let failure = regex!(
-        r"^\s*`?(?:fatal|failed): \[([^\] ]+)(?: -> .*?)?\](?::? \w+!| ?\((?:item|\w+)=.*?\))?\s*=>(.*)$"
+        r"^\s*`?(?:fatal|failed): \[([^\] ]+)(?: -> ([\w.-]+)?.*?)?\](?::? \w+!| ?\((?:item|\w+)=.*?\))?\s*=>(.*)$"
     );
     let boundary = regex!(
         r"^\s*(?:(?:TASK|PLAY|RUNNING HANDLER|NO MORE HOSTS)\b|(?:ok|changed|skipping|fatal|failed|included): |\.\.\.ignoring|```|\w+day \d+ )"
@@ -47,12 +49,14 @@ pub(super) fn last_failure(log: &str) -> Option<Logged> {
             task = Some(found[1].trim_start_matches("kubernetes_sigs.kubespray.").to_owned());
             earlier = last_of(std::mem::take(&mut own)).or(earlier);
         } else if let Some(found) = failure.captures(line) {
-            let message = message_of(&format!("{}\n{}", &found[2], body(at + 1)));
+            let message = message_of(&format!("{}\n{}", &found[3], body(at + 1)));
             last_host = Some(found[1].to_owned());
             // A loop's last line says only that an item failed.
             if !(message.starts_with("One or more items failed") && own.contains_key(&last_host)) {
                 let (task, host) = (task.clone().or_else(|| task_in(&message)), last_host.clone());
-                own.insert(host.clone(), (at, Logged { task, host, message, ..Logged::default() }));
+                let delegate = found.get(2).map(|name| name.as_str().to_owned());
+                let logged = Logged { task, host, delegate, message, ..Logged::default() };
+                own.insert(last_host.clone(), (at, logged));
             }
         } else if line.trim() == "...ignoring" {
             // The items of several hosts come first, and then one such line for each host.
@@ -180,6 +184,7 @@ mod tests {
         let expected = Logged {
             task: Some("node : Write [x]".into()),
             host: Some("a".into()),
+            delegate: log.contains("-> b").then(|| "b".into()),
             message: "it's \"off\"".into(),
             ..Logged::default()
         };

@@ -42,6 +42,19 @@ pub(super) fn split(text: &str) -> Vec<(Kind, &str)> {
     parts
 }
 
+/// The text, cut before each heading if it ends inside a block. A fence that is left open in one
+/// field of a form would take in the others, or turn their fences inside out.
+pub(super) fn cut_if_unclosed(text: &str, is_heading: impl Fn(&str) -> bool) -> Vec<&str> {
+    const END: &str = "the end";
+    if !code_blocks(&format!("{text}\n{END}")).last().is_some_and(|last| last.ends_with(END)) {
+        return vec![text];
+    }
+    let headings = regex!("(?m)^#.*").find_iter(text).filter(|line| is_heading(line.as_str()));
+    let starts = Vec::from_iter([0].into_iter().chain(headings.map(|line| line.start())));
+    let ends = starts.iter().skip(1).copied().chain([text.len()]);
+    starts.iter().zip(ends).map(|(&start, end)| &text[start..end]).collect()
+}
+
 pub(super) fn code_blocks(text: &str) -> Vec<String> {
     let code = |(kind, _)| if let Kind::Code(code) = kind { Some(code) } else { None };
     split(text).into_iter().filter_map(code).collect()

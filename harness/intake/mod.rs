@@ -222,7 +222,8 @@ impl Report {
             Some(site) => site.commands(self.command(), folder),
             None => {
                 let mut found = self.form.places(Part::Command).map(command::find);
-                found.find(|commands| !commands.is_empty()).unwrap_or_default()
+                let found = found.find(|commands| !commands.is_empty());
+                found.unwrap_or_else(|| command::find_by_any_name(self.command()))
             }
         };
         let mut plan = Plan::new(self, pasted, commands)?;

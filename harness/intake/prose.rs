@@ -55,6 +55,14 @@ pub(super) fn tells_of_second_run(text: &str) -> bool {
     .is_match(text)
 }
 
+/// Whether the run was kept to some of the hosts.
+pub(super) fn tells_of_limit(text: &str) -> bool {
+    let signs = regex!(
+        r"(?i)(without\W+(?:\w+\W+)?)?(?:--limit\b|\blimit(?:ed|ing)? (?:\w+ ){0,2}to (?:\S+ ){0,3}(?:node|worker|host)s?\b)"
+    );
+    signs.captures_iter(text).any(|found| found.get(1).is_none())
+}
+
 /// What the sentences say of a cluster whose inventory is missing.
 #[derive(Clone, Copy)]
 pub(super) struct Shape {
@@ -66,8 +74,9 @@ pub(super) fn shape(text: &str) -> Shape {
     let many = regex!(
         r"\bHA\b|(?i:\b([2-9]|two|three|five|multiple|several|second|other) (master|control)|masters\b|control.planes\b|(master|control.plane) nodes)"
     );
-    let apart =
-        regex!(r"(?i)\b(separate|dedicated|external|standalone) etcd|etcd (\w+ ){0,2}separate");
+    let apart = regex!(
+        r"(?i)\b(separate|dedicated|external|standalone) etcd|etcd (\w+ ){0,2}(separate|dedicated)"
+    );
     Shape { has_many_planes: many.is_match(text), has_etcd_apart: apart.is_match(text) }
 }
 

@@ -26,10 +26,14 @@ impl Plan<'_> {
         let unlisted = self.unlisted_hosts();
         if self.has_made_up_hosts {
             let failing = self.failure.iter().filter_map(|failure| failure.host.as_deref());
-            let named = failing.filter(|name| stand_in::is_host(name));
+            // Any other delegate is the first control plane, which there is anyway.
+            let etcd = self.failure.iter().filter_map(|failure| failure.delegate.as_deref());
+            let named = failing.chain(etcd.filter(|name| name.contains("etcd")));
+            let named = named.filter(|name| stand_in::is_host(name));
             let named = named.chain(unlisted.iter().map(String::as_str)).collect();
             let changes_hosts = ["scale.yml", "remove-node.yml"].contains(&self.tested().playbook);
-            let shape = prose::shape(&self.report.sentences());
+            let mut shape = prose::shape(&self.report.sentences());
+            shape.has_many_planes |= self.needs.several_control_planes;
             self.inventory.add(&stand_in::inventory(&named, 1 + usize::from(changes_hosts), shape));
             self.add_gap(Key::Inventory, "the report has no inventory; a small one stands in");
         } else {

@@ -8,6 +8,7 @@ use indexmap::IndexSet;
 use regex::regex;
 
 use super::command::Command;
+use super::conditions::{self, Needs};
 use super::form::Part;
 use super::inventory::Pasted;
 use super::log::Logged;
@@ -52,6 +53,7 @@ pub(super) struct Plan<'a> {
     pub inventory: Pasted,
     commands: Vec<Command>,
     failure: Option<Logged>,
+    needs: Needs,
     os: Os,
     setup: Vec<Step>,
     pub reference: String,
@@ -65,7 +67,7 @@ impl<'a> Plan<'a> {
     pub fn new(report: &'a Report, inventory: Pasted, commands: Vec<Command>) -> Result<Self> {
         limits::commands(commands.len())?;
         let failure = report.failure();
-        let (os, setup, reference, gaps) = Default::default();
+        let (needs, os, setup, reference, gaps) = Default::default();
         let has_made_up_hosts = inventory.hosts.is_empty();
         let has_made_up_command = commands.is_empty();
         let mut plan = Self {
@@ -73,6 +75,7 @@ impl<'a> Plan<'a> {
             inventory,
             commands,
             failure,
+            needs,
             os,
             setup,
             reference,
@@ -82,8 +85,10 @@ impl<'a> Plan<'a> {
         };
         plan.fill_commands();
         limits::hosts(plan.tested().subjects().into_iter())?;
+        plan.fill_needs();
         plan.fill_inventory();
         plan.fill_variables();
+        plan.fill_limit();
         plan.fill_answers();
         plan.fill_setup();
         plan.fill_os();
@@ -120,6 +125,15 @@ impl<'a> Plan<'a> {
 
     fn tested(&self) -> &Command {
         self.commands.last().expect("there is at least the default")
+    }
+
+    fn fill_needs(&mut self) {
+        // An inventory on this machine is whole, so it lacks nothing that the task needs.
+        let tree = self.report.tree.as_ref().filter(|_| self.report.site.is_none());
+        let task = self.failure.as_ref().and_then(|failure| failure.task.as_deref());
+        if let Some((task, tree)) = task.zip(tree) {
+            self.needs = conditions::needs_of(task, self.tested().playbook, tree);
+        }
     }
 
     fn fill_os(&mut self) {

@@ -17,6 +17,7 @@ impl Plan<'_> {
             let of_task = task.and_then(prose::playbook_of_task);
             let described = prose::playbook_described(&sentences);
             let playbook = prose::playbook_named(form.get(Part::Command))
+                .or(prose::playbook_described(form.get(Part::Command)))
                 // The role that resets a cluster also resets a node that is removed.
                 .or(of_task.filter(|&playbook| playbook != "reset.yml"))
                 .or(prose::playbook_named(&sentences))
@@ -41,15 +42,31 @@ impl Plan<'_> {
         }
     }
 
-    /// Gives as variables what the reporter typed at a prompt, or left unsaid.
-    pub(super) fn fill_answers(&mut self) {
+    /// The one that failed, or else the last.
+    fn a_worker(&self) -> Option<String> {
         let failing = self.failure.as_ref().and_then(|failure| failure.host.as_ref());
         let workers = self.inventory.workers();
-        let worker = failing.filter(|host| workers.contains(host)).or(workers.last().copied());
+        failing.filter(|host| workers.contains(host)).or(workers.last().copied()).cloned()
+    }
+
+    pub(super) fn fill_limit(&mut self) {
+        let told = format!("{}\n{}", self.report.command(), self.report.sentences());
+        let lacks_limit = self.has_made_up_command
+            && ["cluster.yml", "upgrade-cluster.yml"].contains(&self.tested().playbook)
+            && (self.needs.limit || prose::tells_of_limit(&told));
+        if let Some(worker) = self.a_worker().filter(|_| lacks_limit) {
+            self.commands[0].flags.push(("--limit".into(), Some(worker)));
+            self.add_gap(Key::Steps, "the run seems to have had a --limit; one worker stands in");
+        }
+    }
+
+    /// Gives as variables what the reporter typed at a prompt, or left unsaid.
+    pub(super) fn fill_answers(&mut self) {
+        let worker = self.a_worker();
         for command in &mut self.commands {
             let answers = match command.playbook {
                 "remove-node.yml" => {
-                    vec![("node", worker.map(String::as_str)), ("skip_confirmation", Some("true"))]
+                    vec![("node", worker.as_deref()), ("skip_confirmation", Some("true"))]
                 }
                 "reset.yml" => vec![("reset_confirmation", Some("yes"))],
                 _ => continue,

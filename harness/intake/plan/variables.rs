@@ -4,7 +4,7 @@ use regex::regex;
 
 use super::{Key, Plan};
 use crate::intake::form::Part;
-use crate::intake::{conditions, prose};
+use crate::intake::prose;
 use crate::text::regex;
 
 impl Plan<'_> {
@@ -40,11 +40,7 @@ impl Plan<'_> {
                 "kube_network_plugin_multus: true",
             );
         }
-        // An inventory on this machine is whole, so it lacks nothing that the task needs.
-        let tree = self.report.tree.as_ref().filter(|_| self.report.site.is_none());
-        let task = self.failure.as_ref().and_then(|failure| failure.task.as_deref());
-        let needed = task.zip(tree).map(|(task, tree)| conditions::needed_by(task, tree));
-        for (name, value) in needed.into_iter().flatten() {
+        for (name, value) in std::mem::take(&mut self.needs.settings) {
             if !self.sets(&name) {
                 self.inventory.set("all", &name, &format!("{name}: {value}"));
                 self.add_gap(Key::Vars, format!("`{name}` is set, as the failing task needs it"));
