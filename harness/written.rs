@@ -18,6 +18,8 @@ pub(crate) const LEFT_OUT: &[&str] = &[
     "*/.gnupg",
     "*/.kube/cache",
     "*/__pycache__",
+    // The real kubelet is ended as it starts, at times halfway through making its socket here.
+    "*/pod-resources",
     // The runtime's stand-in lists pods by their names, which Kubernetes makes up.
     "*/standin.json",
     "/.dockerenv",

@@ -38,6 +38,7 @@ fn pinned(version: &str) -> Bench {
 
 fn a_file_that_differs_is_named_and_a_key_is_not() {
     let script = "openssl genpkey -algorithm ed25519 >/etc/key; date -Is >/etc/day; \
+                  mkdir /opt/pod-resources; touch /opt/pod-resources/$SRANDOM; \
                   echo $SRANDOM >/etc/number";
     let steps = format!("steps:\n  - {{shell: {script}, host: a}}\n  - run: mark.yml\n");
     let ran = Bench::new(&format!("{ONE}{steps}")).respray("compare s.yml --ref v1");
