@@ -23,6 +23,8 @@ KUBERNETES = "k8s.io"
 STATE = "standin.json"
 # A file for each pod whose unit has been started since the node booted.
 STARTED = Path("/run/respray/pods")
+# Its time is when a static pod was last stopped. settle.sh takes it as it does a manifest.
+STOPPED = Path("/run/respray/stopped")
 UNIT = ("Restart=always", "RestartSec=2", "StartLimitIntervalSec=0", "TimeoutStopSec=500ms")
 
 
@@ -33,6 +35,16 @@ def ask(verb: str, **fields: Any) -> Any:
             return wire.exchange(connection, {"verb": verb, **fields})
         connection.close()
     raise Refusal(f"cannot access the runtime's socket {SOCKETS[0]}: connection refused")
+
+
+def settle() -> None:
+    subprocess.run([Path(__file__).with_name("settle.sh")], check=True)
+
+
+def await_replacements() -> None:
+    """Waits for the static pods that the kubelet starts in place of removed ones."""
+    if STOPPED.exists():
+        settle()
 
 
 def full_name(image: str) -> str:
@@ -86,6 +98,8 @@ class Runtime:
         pod = self.state["pods"][identity]
         if pod["running"] and (STARTED / identity).exists():
             subprocess.run(["systemctl", "stop", unit_of(identity, pod)], check=False)
+            if pod.get("static"):
+                STOPPED.touch()
         pod["running"] = False
 
     def change(self, request: dict[str, Any]) -> str | None:

@@ -4,7 +4,7 @@
 unsettled() {
     [ -L /run/systemd/units/invocation:kubelet.service ] || return 1
     [ -e /run/respray/settled ] || return 0
-    for manifest in /etc/kubernetes/manifests/*; do
+    for manifest in /etc/kubernetes/manifests/* /run/respray/stopped; do
         [ "$manifest" -nt /run/respray/settled ] && return 0
     done
     return 1

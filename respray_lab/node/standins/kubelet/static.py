@@ -45,8 +45,9 @@ def passes_probe(container: Object) -> bool:
         return False
     finally:
         connection.close()
-    # With anonymous requests off, a server that runs answers its probe with a refusal.
-    return status < 400 or status in (401, 403)
+    # With anonymous requests off, a server that runs answers its probe with 401. With them on, it
+    # answers 403 until it has read its roles, and is not ready then.
+    return status < 400 or status == 401
 
 
 @dataclass

@@ -3,12 +3,10 @@ from __future__ import annotations
 import ipaddress
 import json
 import os
-import subprocess
-from pathlib import Path
 
 from respray_lab.common.download import Download
 from respray_lab.common.unmodelled import Unmodelled
-from respray_lab.node.standins import documents
+from respray_lab.node.standins import documents, runtime
 from respray_lab.node.standins.api import Api, Object, plural
 from respray_lab.node.standins.calico_store import PUBLIC, InEtcd, InKubernetes
 from respray_lab.node.standins.call import Call, Refusal, Tool
@@ -29,7 +27,7 @@ KINDS = {
 
 def connect() -> InKubernetes | InEtcd:
     if os.environ.get("DATASTORE_TYPE") == "kubernetes":
-        subprocess.run([Path(__file__).parents[1] / "settle.sh"], check=True)
+        runtime.settle()
         return InKubernetes(Api.of())
     return InEtcd(os.environ)
 

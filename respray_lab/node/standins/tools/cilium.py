@@ -9,7 +9,7 @@ from pathlib import Path
 
 from respray_lab.common import programs
 from respray_lab.common.download import Download
-from respray_lab.node.standins import custom_resources
+from respray_lab.node.standins import custom_resources, runtime
 from respray_lab.node.standins.api import SYSTEM, Api, Object, make
 from respray_lab.node.standins.call import Call, Refusal, Tool
 
@@ -21,7 +21,7 @@ KINDS = """CiliumLoadBalancerIPPool CiliumBGPPeeringPolicy CiliumBGPClusterConfi
 
 
 def helm(*words: str) -> subprocess.CompletedProcess[str]:
-    subprocess.run([Path(__file__).parents[1] / "settle.sh"], check=True)
+    runtime.settle()
     command = [*programs.any_release("helm"), f"--namespace={SYSTEM}", *words]
     return subprocess.run(command, capture_output=True, text=True)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from respray_lab.common.download import Download
 from respray_lab.common.unmodelled import Unmodelled
-from respray_lab.node.standins import cri
+from respray_lab.node.standins import cri, runtime
 from respray_lab.node.standins.call import Call, Refusal, Tool
 from respray_lab.node.standins.cri import Message, decode, encode
 
@@ -98,6 +98,7 @@ def remove(call: Call, kind: str, known: list[tuple[str, str, bool]]) -> None:
             ask(call, f"Stop{kind}", identity)
         ask(call, f"Remove{kind}", identity)
         print(identity)
+    runtime.await_replacements()
 
 
 @tool.command("rm ...", "-a|--all -f|--force")

@@ -118,6 +118,7 @@ def remove(call: Call) -> None:
         if found:
             runtime.ask("remove", id=found[0])
             print(word)
+    runtime.await_replacements()
 
 
 def add(call: Call, spec: dict[str, Any] | None) -> str:
