@@ -97,6 +97,9 @@ fn with_no_failure_none_is_invented(folder: TempDir) {
 #[case("The upgrade was limited to two workers.", "upgrade-cluster.yml --become --limit=worker1")]
 #[case("The upgrade fails without `--limit`.", "upgrade-cluster.yml --become\n")]
 #[case("fatal: [w -> etcd7(10.1.1.1)]: FAILED! => {}", "[etcd]\n  etcd")]
+#[case("It fails with kubespray v2.21.0.", "os: debian-11")]
+#[case("It fails with kubespray v2.23.0.", "os: debian-12")]
+#[case("It fails with kubespray v2.21.0.\n### OS\nUbuntu 22.04", "os_fallback: debian-11")]
 fn sentences_shape_the_draft(folder: TempDir, #[case] text: &str, #[case] part: &str) {
     let (status, scenario, _) = from_text(folder.path(), text);
     assert!(status == 0 && scenario.contains(part), "{scenario}");

@@ -91,8 +91,8 @@ impl<'a> Plan<'a> {
         plan.fill_limit();
         plan.fill_answers();
         plan.fill_setup();
-        plan.fill_os();
         plan.fill_reference();
+        plan.fill_os();
         match &plan.failure {
             None if report.is_rehearsal() => {}
             None => {
@@ -136,6 +136,16 @@ impl<'a> Plan<'a> {
         }
     }
 
+    /// kubespray runs on Debian 12 from v2.23.
+    fn default_os(&self) -> Os {
+        let readme = self.report.tree.as_ref().and_then(|tree| tree.texts.get("README.md"));
+        let is_older = match readme {
+            Some(text) => text.contains("Bullseye") && !text.contains("Bookworm"),
+            None => regex!(r"^(v|release-)2\.(1\d|2[0-2])\b").is_match(&self.reference),
+        };
+        if is_older { Os::Debian11 } else { Os::default() }
+    }
+
     fn fill_os(&mut self) {
         let text = self.report.form.get(Part::Os).to_lowercase();
         let exact = [
@@ -151,6 +161,7 @@ impl<'a> Plan<'a> {
             self.os = *os;
             return;
         }
+        self.os = self.default_os();
         // An older Ubuntu gets the Debian that it comes from.
         if regex!(r"buster|focal|bionic|debian\D{0,12}10|ubuntu\D{0,3}(18|20)").is_match(&text) {
             self.os = Os::Debian11;
@@ -211,7 +222,7 @@ impl<'a> Plan<'a> {
         definition.os = Some(self.os);
         // Only Debian can be built without a registry.
         let is_debian = [Os::Debian11, Os::Debian12, Os::Debian13].contains(&self.os);
-        definition.os_fallback = (!is_debian).then(Os::default);
+        definition.os_fallback = (!is_debian).then(|| self.default_os());
         let in_log = regex!(r"kubernetes_sigs[./]kubespray");
         if self.tested().collection
             || self.report.form.places(Part::Output).any(|text| in_log.is_match(text))
