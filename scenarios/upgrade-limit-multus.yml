@@ -38,6 +38,7 @@ errors:
 
 expect:
   6ee946494: no-manifest
-  1968db9a5: no-manifest-results
+  # This error came with 1968db9a5, where kubeadm refuses the upgrade in `setup`, as in upgrade-mixed-flags.
+  v2.26.0: no-manifest-results
   538a1f279: success
   v2.31.0: success
