@@ -7,6 +7,7 @@ import http.client
 import json
 import os
 import ssl
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,9 @@ from respray_lab.node.standins.call import Refusal
 
 Object = dict[str, Any]
 SYSTEM = "kube-system"
+# Seconds for which a request is repeated while the server answers with Retry-After, as it does
+# while it fills a cache. The real tools use client-go, which tries ten times, a second apart.
+PATIENCE = 10.0
 
 
 class Declined(Refusal):
@@ -91,9 +95,17 @@ class Api:
         headers.update({"Authorization": f"Bearer {self.token}"} if self.token else {})
         host = urlsplit(self.server).netloc
         connection = http.client.HTTPSConnection(host, timeout=wait, context=self.tls)
+        sent, deadline = None if body is None else json.dumps(body), time.monotonic() + PATIENCE
         try:
-            connection.request(method, path, None if body is None else json.dumps(body), headers)
-            response = connection.getresponse()
+            while True:
+                connection.request(method, path, sent, headers)
+                response = connection.getresponse()
+                is_busy = response.status == 429 or response.status >= 500
+                may_retry = is_busy and "Retry-After" in response.headers
+                if not may_retry or time.monotonic() > deadline:
+                    break
+                response.read()
+                time.sleep(0.1)
             if response.status >= 300:
                 text = response.read().decode(errors="replace")
                 is_status = text.startswith("{")
