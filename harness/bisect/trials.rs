@@ -105,7 +105,7 @@ impl Trials<'_> {
                 record
             }
         };
-        // A commit may lack the task that a shortened trial ends at, or run it before any on a node.
+        // A commit may lack the task that a shortened trial ends at, or run no task on a node.
         let met_no_error = record.cause.as_ref().is_some_and(|cause| match cause {
             Cause::UntilNotReached { .. } | Cause::NothingOnNodes { until: Some(_) } => {
                 has_begun_last_step(&record)

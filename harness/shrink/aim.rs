@@ -59,7 +59,7 @@ pub(crate) fn lacks_until(record: &Record) -> bool {
     )
 }
 
-/// For a commit that lacks the task, or runs it before any on a node.
+/// For a commit that lacks the task, or runs none on a node.
 pub(crate) fn to_the_end(definition: &Definition) -> Definition {
     let mut whole = definition.clone();
     if let Some(Step::Run(run)) = whole.steps.last_mut() {

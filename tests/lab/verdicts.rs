@@ -270,6 +270,8 @@ fn tasks_on_the_controller_are_no_success() {
     }
     bench.write("s.yml", &format!("{ONE}steps: [{{run: local.yml, until: Last}}]"));
     bench.run("").gives(3, "inconclusive", "no task ran on a node");
+    bench.write("s.yml", &format!("{ONE}steps: [{{run: local.yml -e last=a, until: First}}]"));
+    assert_eq!(bench.run("").succeeds()["partial"], true);
     bench.write("s.yml", &format!("{ONE}steps: [run: local.yml -e last=a]"));
     for options in ["", "--stock"] {
         bench.run(options).succeeds();

@@ -70,9 +70,11 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         self.rescued: Counter[str] = Counter()
         self.names: dict[str, str] = {}
         self.until = Until(events.until, events.queue) if events.until else None
+        # A step has no verdict before a task has run on a node, so it goes on for one if it can.
+        self.may_end = False
 
     def end_if_reached(self, starting: Any = None) -> None:
-        if self.until and self.until.is_reached(starting):
+        if self.until and self.may_end and self.until.is_reached(starting):
             events.emit({"event": "until"})
             sys.stdout.flush()
             os._exit(0)
@@ -86,6 +88,8 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         targets = delegates(data) or [str(result._task_fields.get("delegate_to") or host)]
         ran = status in ("ok", "changed")
         message = "" if ran or status == "skipped" else "\n".join(dict.fromkeys(texts(data)))
+        on_node = contact.take(host) and ran
+        self.may_end |= on_node
         events.emit(
             {
                 "event": "result",
@@ -95,7 +99,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
                 "message": message,
                 "source": source_of(task),
                 "targets": targets,
-                "on_node": contact.take(host) and ran,
+                "on_node": on_node,
                 "ignored": ignored,
             }
         )
@@ -156,6 +160,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
     def v2_playbook_on_stats(self, stats: Any) -> None:
         if self.until:
             self.until.start_playbook([])
+        self.may_end = True
         self.end_if_reached()
         hosts = {host: stats.summarize(host) for host in sorted(stats.processed)}
         events.emit({"event": "recap", "hosts": hosts})
