@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import contextlib
-import datetime
 import json
 import os
 import shlex
-import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
 from respray_lab.common import programs
 from respray_lab.common.unmodelled import Unmodelled
 from respray_lab.node import linux
-from respray_lab.node.standins import etcd_flags
+from respray_lab.node.standins import election, etcd_flags
 from respray_lab.node.standins.call import Refusal, guarded, note_run
 from respray_lab.node.standins.runtime import STARTED
 
@@ -26,7 +22,6 @@ ROOT = Path("/run/respray/root")
 FROM_THE_NODE = ("/depot", "/lib", "/lib64", "/proc", "/sys", "/dev", "/etc/resolv.conf")
 FOLDERS = ("tmp", "run", "var/run", "var/lib/nginx", "var/log/nginx", "var/cache/nginx")
 ACCOUNTS = {"root": 0, "nginx": 101, "nobody": 65534, "nogroup": 65534}
-ELECTED = ("kube-controller-manager", "kube-scheduler")
 Spec = dict[str, Any]
 
 
@@ -90,24 +85,6 @@ def enter_root(mounts: dict[str, tuple[Path, bool]]) -> None:
     os.chdir("/")
 
 
-def release_lease(name: str, args: list[str]) -> None:
-    """This node's last holder is known to be dead, so its successor need not wait 15 s for it."""
-    from respray_lab.node.standins.api import SYSTEM, Api, place
-
-    born = datetime.datetime.now(datetime.timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-    kubeconfig = dict(word.partition("=")[::2] for word in args).get("--kubeconfig", "")
-    path = place("coordination.k8s.io/v1", "Lease", name, SYSTEM)
-    for _ in range(300):
-        with contextlib.suppress(Refusal):
-            api = Api.of(kubeconfig)
-            lease = api.find(path) or {"spec": {}}
-            holder = lease["spec"].get("holderIdentity", "").rpartition("_")[0]
-            if holder == socket.gethostname() and lease["spec"]["renewTime"] < born:
-                api.ask("PUT", path, {**lease, "spec": {**lease["spec"], "holderIdentity": ""}})
-            return
-        time.sleep(0.2)
-
-
 def run(identity: str) -> None:
     spec = json.loads((STARTED / identity).read_text())
     with open(STARTED / f"{identity}.starts", "a") as starts:
@@ -134,8 +111,10 @@ def run(identity: str) -> None:
         if version.startswith("3.6.") and program["version"].startswith("3.5."):
             usage = subprocess.getoutput(shlex.join([*program["command"], "--help"]))
             args = etcd_flags.respell(args, usage)
-    if name in ELECTED and os.fork() == 0:
-        release_lease(name, args)
+    if name == election.MANAGER:
+        args = election.hurried(args)
+    if name in election.ELECTED and os.fork() == 0:
+        election.attend(name, args, container)
         return
     enter_root(mounts)
     user = {**(spec.get("securityContext") or {}), **(container.get("securityContext") or {})}

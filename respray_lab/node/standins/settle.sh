@@ -10,3 +10,4 @@ unsettled() {
     return 1
 }
 while unsettled && ((SECONDS < 90)); do sleep 0.05; done
+[ ! -e /run/respray/taking-over ] || flock --shared /run/respray/taking-over true

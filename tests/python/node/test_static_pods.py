@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from respray_lab.node.standins import runtime
-from respray_lab.node.standins.kubelet.static import passes_probe
+from respray_lab.node.standins.probe import probe
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,7 @@ def test_a_server_that_has_not_read_its_roles_is_not_ready(status, ready):
 
     with HTTPServer(("127.0.0.1", 0), Server) as server:
         threading.Thread(target=server.handle_request).start()
-        assert passes_probe({"readinessProbe": {"httpGet": {"port": server.server_port}}}) == ready
+        assert probe({"readinessProbe": {"httpGet": {"port": server.server_port}}})[0] == ready
 
 
 @pytest.mark.parametrize("static", [True, False])

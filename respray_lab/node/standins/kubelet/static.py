@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-import http.client
 import json
 import os
-import ssl
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,38 +14,13 @@ from respray_lab.common.real_programs import REAL_PROGRAMS
 from respray_lab.node.standins import documents, runtime
 from respray_lab.node.standins.api import Object
 from respray_lab.node.standins.call import Refusal
-from respray_lab.node.standins.documents import dig
 from respray_lab.node.standins.kubelet.settings import Settings
+from respray_lab.node.standins.probe import probe
 
 # settle.sh waits while a manifest is newer than this file, or the file is missing.
 SETTLED = Path("/run/respray/settled")
 # Seconds after which a pod that is neither ready nor dead no longer counts as starting.
 TIMEOUT = 60
-UNCHECKED = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-UNCHECKED.check_hostname, UNCHECKED.verify_mode = False, ssl.CERT_NONE
-
-
-def passes_probe(container: Object) -> bool:
-    get = dig(container, "readinessProbe.httpGet") or dig(container, "livenessProbe.httpGet")
-    if not get:
-        return True
-    ports = {port.get("name"): port["containerPort"] for port in container.get("ports") or []}
-    place = (get.get("host", "127.0.0.1"), int(ports.get(get["port"], get["port"])))
-    connection = (
-        http.client.HTTPSConnection(*place, timeout=1, context=UNCHECKED)
-        if get.get("scheme") == "HTTPS"
-        else http.client.HTTPConnection(*place, timeout=1)
-    )
-    try:
-        connection.request("GET", get.get("path", "/"))
-        status = connection.getresponse().status
-    except (OSError, http.client.HTTPException):
-        return False
-    finally:
-        connection.close()
-    # With anonymous requests off, a server that runs answers its probe with 401. With them on, it
-    # answers 403 until it has read its roles, and is not ready then.
-    return status < 400 or status == 401
 
 
 @dataclass
@@ -132,7 +105,7 @@ class StaticPods:
             if identity != pod.identity:
                 pod.identity, pod.ready, pod.since = identity, False, time.monotonic()
             container = pod.manifest["spec"]["containers"][0]
-            pod.ready = pod.ready or not pod.has_program or passes_probe(container)
+            pod.ready = pod.ready or not pod.has_program or probe(container)[0]
         self.pods = wanted
         if any(pod.starting for pod in wanted):
             SETTLED.unlink(missing_ok=True)
