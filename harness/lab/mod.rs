@@ -132,6 +132,16 @@ impl<'a> Lab<'a> {
         })
     }
 
+    /// Opens another lab like this one, and meanwhile removes this.
+    pub async fn replace(self) -> Result<Self> {
+        let (engine, blueprint) = (self.engine, self.blueprint.clone());
+        self.release();
+        let old = with_timeout("list the lab", engine.containers_of(&blueprint.id)).await?;
+        let remove = with_timeout("remove the lab", engine.remove(&old));
+        let (removed, new) = tokio::join!(remove, Self::open(engine, blueprint));
+        removed.and(new)
+    }
+
     /// Starts the gateway's servers and the nodes, with the checkpoint's files if there is one.
     pub async fn boot(
         &mut self,
@@ -396,9 +406,11 @@ impl Blueprint {
 
 impl Engine {
     pub(crate) async fn remove_lab(&self, id: &str) -> Result<()> {
-        with_timeout("remove the lab", async {
-            self.remove(&self.containers(Some(format!("{}={id}", engine::LAB))).await?).await
-        })
-        .await
+        with_timeout("remove the lab", async { self.remove(&self.containers_of(id).await?).await })
+            .await
+    }
+
+    async fn containers_of(&self, lab: &str) -> Result<Vec<bollard::models::ContainerSummary>> {
+        self.containers(Some(format!("{}={lab}", engine::LAB))).await
     }
 }

@@ -59,11 +59,10 @@ impl<'a> OpenLab<'a> {
     pub async fn open(&mut self) -> Result<()> {
         let engine = self.job.runner.engine().await?;
         (self.programs, self.unpacked) = Default::default();
-        if let Some(old) = self.lab.take() {
-            old.release();
-            engine.remove_lab(&self.blueprint.id).await?;
-        }
-        self.lab = Some(Lab::open(engine, self.blueprint.clone()).await?);
+        self.lab = Some(match self.lab.take() {
+            Some(old) => old.replace().await?,
+            None => Lab::open(engine, self.blueprint.clone()).await?,
+        });
         Ok(())
     }
 
