@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use regex::regex;
 
-use crate::playbooks::{Demands, Entry, Outline, Route, Solver, role_of};
+use crate::playbooks::{Demands, Entry, Kind, Outline, Route, Solver, role_of};
 use crate::scenario::tree::Tree;
 
 #[derive(Default)]
@@ -12,6 +12,21 @@ pub(super) struct Needs {
     pub settings: IndexMap<String, String>,
     pub limit: bool,
     pub several_control_planes: bool,
+}
+
+/// The task that the first of these sentences spells out, as `role : task`.
+pub(super) fn task_named(sentences: &[String], tree: &Tree) -> Option<String> {
+    let outline = Outline::new(tree);
+    // A shorter name also comes about by chance.
+    let is_telling = |entry: &&Entry| {
+        matches!(entry.kind, Kind::Task { .. }) && entry.name.split(' ').count() > 3
+    };
+    sentences.iter().map(|sentence| sentence.to_lowercase()).find_map(|sentence| {
+        let telling = outline.entries.iter().filter(is_telling);
+        let named = telling.filter(|entry| sentence.contains(&entry.name.to_lowercase()));
+        let entry = named.max_by_key(|entry| entry.name.len())?;
+        Some(format!("{} : {}", role_of(entry.path)?, entry.name))
+    })
 }
 
 /// Those of the likeliest way from the playbook to `task`, which is named as `role : task`.
@@ -86,6 +101,20 @@ mod tests {
         assert_eq!((needs.limit, needs.several_control_planes), expected);
     }
 
+    #[rstest]
+    #[case(
+        "It fails in the task `copy the\nfile to a node`.",
+        Some("net/b : Copy the file to a node")
+    )]
+    #[case("The step Copy the file to hangs", Some("net/b : Copy the file to"))]
+    #[case("The task Copy the file to a node is fine. The next task fails.", None)]
+    #[case("It fails when I copy the file to a node.", None)]
+    #[case("The task Plain fails.", None)]
+    fn a_sentence_may_name_the_failing_task(#[case] text: &str, #[case] task: Option<&str>) {
+        let sentences = crate::intake::prose::on_failing_tasks(text);
+        assert_eq!(task_named(&sentences, &tree()).as_deref(), task);
+    }
+
     fn tree() -> Tree {
         Tree::of(&[
             (
@@ -107,7 +136,10 @@ mod tests {
                  - {name: Joins, when: inventory_hostname != first_kube_control_plane}\n\
                  - {name: Proxy, when: http_proxy is defined or https_proxy is defined}",
             ),
-            ("roles/net/b/tasks/main.yml", "- {name: Plain}"),
+            (
+                "roles/net/b/tasks/main.yml",
+                "- {name: Plain}\n- {name: Copy the file to a node}\n- {name: Copy the file to}",
+            ),
             ("roles/extra/tasks/deep.yml", "- {name: Deep, when: not safe and x.rc == 0}"),
             ("roles/engine/tasks/main.yml", "- {name: Plain}"),
         ])

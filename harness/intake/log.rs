@@ -99,10 +99,25 @@ pub(super) fn bare_failure(text: &str) -> Option<Logged> {
     };
     let starts: Vec<_> = regex!(r"(?m)(?:^`?|FAILED! => *)\{").find_iter(text).collect();
     let error = || regex!(r"(?mi)^(?:error|fatal)\b.{10,}").find_iter(text).last();
+    let has_whole_result = !starts.is_empty();
     let message = starts.into_iter().rev().find_map(result);
-    let message = message.or_else(|| Some(error()?.as_str().to_owned()))?;
+    let field = || regex!(r#"(?m)^[ `]*"msg": +".*"#).find_iter(text).last();
+    // A result that can be read whole has been judged above.
+    let field = || field().filter(|_| !has_whole_result).map(|line| message_of(line.as_str()));
+    let message = message.or_else(field).or_else(|| Some(error()?.as_str().to_owned()))?;
     let task = regex!(r"TASK \[(.*)\]").captures_iter(text).last().map(|found| found[1].to_owned());
-    Some(Logged { task, message, ..Logged::default() })
+    Some(Logged { task: task.or_else(|| task_in(&message)), message, ..Logged::default() })
+}
+
+/// Each host that has a result or a line in the recap, and each delegate.
+pub(super) fn hosts(log: &str) -> impl Iterator<Item = &str> {
+    let line = regex!(
+        r"\b(?:ok|changed|skipping|fatal|failed): \[([\w.-]+)(?: -> ([\w.-]+))?|([\w.-]+) +: ok=\d"
+    );
+    line.captures_iter(log)
+        .flat_map(|found| [1, 2, 3].map(|at| found.get(at)))
+        .flatten()
+        .map(|name| name.as_str())
 }
 
 /// The task that one of Ansible's own messages points at.
@@ -115,8 +130,12 @@ fn task_in(message: &str) -> Option<String> {
 
 fn last_of(failures: IndexMap<Option<String>, (usize, Logged)>) -> Option<Logged> {
     let with_others = failures.len() > 1;
-    let (_, last) = failures.into_values().max_by_key(|(at, _)| *at)?;
-    Some(Logged { with_others, ..last })
+    let (_, last) = failures.values().max_by_key(|(at, _)| *at)?;
+    // A paste often ends within the last host's copy of the message.
+    let messages = failures.values().map(|(_, one)| &one.message);
+    let message =
+        messages.filter(|one| one.starts_with(&last.message)).max_by_key(|one| one.len())?;
+    Some(Logged { with_others, message: message.clone(), ..last.clone() })
 }
 
 fn message_of(body: &str) -> String {
@@ -194,6 +213,8 @@ mod tests {
     #[rstest]
     #[case("{\"rc\": 1, \"stderr\": \"no way\"}", Some("no way"))]
     #[case("It ends in FAILED! => {\n  \"msg\": \"no way\"\n} each time", Some("no way"))]
+    #[case("All I kept:\n\n  \"msg\": \"no way\",\n\nAny idea?", Some("no way"))]
+    #[case("{\n\"rc\": 0,\n\"msg\": \"fine\"\n}", None)]
     #[case("[init] Using a version\nerror: there is no way", Some("error: there is no way"))]
     #[case("{\"rc\": 0, \"msg\": \"\"}\n{\"kind\": \"Pod\"}", None)]
     #[case("fatal: [a]: FAILED! => {\"msg\": \"no way\"}\n...ignoring", None)]
@@ -206,6 +227,10 @@ mod tests {
     #[case("`TASK [t]\n`12:00:00 fatal: [a]: FAILED! =>-\n  msg: |-\n    no`", "no")]
     #[case("TASK [t]\nfatal: [a]: FAILED! => {\"msg\": \"no\", \"stderr\": \"wa", "no\nwa")]
     #[case("TASK [t]\nfatal: [a]: FAILED! => {\"cmd\": [\"cut", "")]
+    #[case(
+        "TASK [t]\nfatal: [a]: FAILED! => {\"msg\": \"no way\"}\nfatal: [b]: FAILED! => {\"msg\": \"no w",
+        "no way"
+    )]
     fn a_careless_paste_is_read(#[case] log: &str, #[case] message: &str) {
         let failure = last_failure(log).unwrap();
         assert_eq!((failure.task.as_deref(), failure.message.as_str()), (Some("t"), message));

@@ -114,7 +114,8 @@ impl Report {
             Some(site) => site.files.keys().any(|name| name.starts_with("group_vars/")),
             None => {
                 let task = self.failure().and_then(|failure| failure.task);
-                task.is_some_and(|task| task.contains(" : ")) && self.embedded().is_none()
+                let is_told = || !prose::on_failing_tasks(&self.sentences()).is_empty();
+                task.map_or_else(is_told, |task| task.contains(" : ")) && self.embedded().is_none()
             }
         }
     }

@@ -28,7 +28,10 @@ pub(super) fn playbook_named(text: &str) -> Option<&str> {
 /// The playbook for the first deed that the text tells of.
 pub(super) fn playbook_described(text: &str) -> Option<&'static str> {
     const SIGNS: [(&str, &str); 6] = [
-        (r"(fresh|new|clean) (install|deploy|cluster)|from scratch", "cluster.yml"),
+        (
+            r"(fresh|new|clean) (install|deploy|cluster)|from scratch|cluster (install|deploy|creat|setup)\w* (\w+ )?fail",
+            "cluster.yml",
+        ),
         (r"upgrad(e|ed|es|ing)\b|(mov|updat)\w+ .{0,40}from v?\d[\d.]+ to ", "upgrade-cluster.yml"),
         (
             r"(remov|delet|decommission)\w* (\S+ ){0,3}(node|worker|host|member)s?\b|node removal|t(ak\w+|ook) (\S+ ){0,3}(node|worker)s? out",
@@ -80,10 +83,24 @@ pub(super) fn shape(text: &str) -> Shape {
     Shape { has_many_planes: many.is_match(text), has_etcd_apart: apart.is_match(text) }
 }
 
+fn sentences(text: &str) -> impl Iterator<Item = &str> {
+    regex!(r"[.!?]\s|\n\s*\n|\n\s*(?:[-*]|\d+[.)]) ").split(text)
+}
+
+/// The sentences that may name a task that has failed, with their white space folded.
+pub(super) fn on_failing_tasks(text: &str) -> Vec<String> {
+    let task = regex!(r"(?i)\b(task|step|handler)\b|\w \| \w");
+    let failing = regex!(r"(?i)\b(fail|error|stuck|hang|stop|crash|break|broke|abort|die[sd])");
+    sentences(text)
+        .filter(|one| task.is_match(one) && failing.is_match(one))
+        .map(text::fold)
+        .collect()
+}
+
 /// The variables that the sentences set, each with its YAML. A cure is not what met the bug.
 pub(super) fn variables(text: &str) -> IndexMap<String, String> {
     let is_no_setting = regex!(
-        r"(?i)work.?around|\b(works|worked|fix|fixes|fixed|solve[sd]?|resolve[sd]?|should)\b|fatal: |=> |TASK \[|\bmsg\b"
+        r"(?i)work.?around|\b(works|worked|fix|fixes|fixed|solve[sd]?|resolve[sd]?|helps|helped|should|to (make|get) \w+ (to )?(run|work|pass)\w*|get (past|around))\b|fatal: |=> |TASK \[|\bmsg\b"
     );
     const NAME: &str = r"[a-z][a-z0-9]*(?:_[a-z0-9]+)+";
     const WORD: &str = r#""[^"\n]*"|'[^'\n]*'|[\w/][\w./:-]*\w|\w"#;
@@ -91,7 +108,7 @@ pub(super) fn variables(text: &str) -> IndexMap<String, String> {
         r"`(?:-e +)?({NAME}) *(?:: +|= *)([^`\n]+)`|(?:^|[\s(]|\.ya?ml:)({NAME})(?: = |=|: +)({WORD})|(?:^|[\s(`])({NAME})`? (?:(?:is )?set to|to|is) (?:`([^`\n]+)`|(true|false)\b)"
     ));
     let mut all = IndexMap::new();
-    for sentence in regex!(r"[.!?]\s|\n\s*\n|\n\s*(?:[-*]|\d+[.)]) ").split(text) {
+    for sentence in sentences(text) {
         for found in setting.captures_iter(sentence).filter(|_| !is_no_setting.is_match(sentence)) {
             let parts: Vec<_> = found.iter().skip(1).flatten().map(|part| part.as_str()).collect();
             let yaml = format!("{}: {}", parts[0], parts[1].trim());
@@ -115,6 +132,7 @@ mod tests {
     #[case("I tried to remove a dead worker node.", Some("remove-node.yml"))]
     #[case("Adding two new workers fails", Some("scale.yml"))]
     #[case("A fresh install fails since we upgraded kubespray", Some("cluster.yml"))]
+    #[case("Cluster creation has failed, so we cannot test upgrades", Some("cluster.yml"))]
     #[case("Resetting the cluster hangs", Some("reset.yml"))]
     #[case("It is slow.", None)]
     fn a_deed_gives_its_playbook(#[case] text: &str, #[case] playbook: Option<&str>) {
@@ -137,6 +155,7 @@ mod tests {
         "a_b: cilium|c_d: true"
     )]
     #[case("With a_b=true it fails. With `c_d: false` it works.", "a_b: true")]
+    #[case("To get it running, we set a_b: 1. To make it fail, set c_d: 2", "c_d: 2")]
     #[case("1) Have a_b = 2\n2) It should fail", "a_b: 2")]
     #[case("site/group_vars/all.yml:a_b: x", "a_b: x")]
     #[case("We log in with `ansible_user: me`, and `a_b: [` is odd.", "")]

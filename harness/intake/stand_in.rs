@@ -20,10 +20,25 @@ pub(super) fn is_made_up(name: &str) -> bool {
     regex!(r"^(cp|worker|etcd)\d$").is_match(name)
 }
 
+fn is_plane(name: &str) -> bool {
+    regex!(r"master|mst|control|ctr?l|cp|\bm\d").is_match(name)
+}
+
+impl Shape {
+    /// Adds what the names of the reporter's hosts give away.
+    pub fn with_hosts<'a>(self, hosts: impl Iterator<Item = &'a str>) -> Self {
+        let (planes, others): (IndexSet<_>, IndexSet<_>) = hosts.partition(|name| is_plane(name));
+        Self {
+            has_many_planes: self.has_many_planes || planes.len() > 1,
+            has_etcd_apart: self.has_etcd_apart || others.iter().any(|name| name.contains("etcd")),
+        }
+    }
+}
+
 /// A small inventory with these hosts in it, and at least `workers` workers.
 pub(super) fn inventory(named: &IndexSet<&str>, workers: usize, shape: Shape) -> String {
     let (mut planes, own): (IndexSet<&str>, IndexSet<&str>) =
-        named.iter().partition(|name| regex!(r"master|control|ctr?l|cp|\bm\d").is_match(name));
+        named.iter().partition(|name| is_plane(name));
     let (mut etcd, own): (Vec<&str>, Vec<&str>) =
         own.iter().partition(|name| name.contains("etcd"));
     for name in ["cp1", "cp2"] {
@@ -56,5 +71,22 @@ impl Pasted {
         self.text = hosts.to_string();
         self.add_host(group, host.to_owned());
         Some(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use crate::intake::{log, prose};
+
+    #[rstest]
+    #[case("ok: [master1]\nchanged: [master1 -> localhost]\nok: [w1]", (false, false))]
+    #[case("ok: [master1]\nskipping: [master2] => (item=etcd)", (true, false))]
+    #[case("fatal: [w1 -> site-etcd1(10.0.0.1)]: FAILED!", (false, true))]
+    #[case("PLAY RECAP\ncp-a    : ok=1\ncp-b : ok=3\netcd.site : ok=2", (true, true))]
+    fn a_logs_hosts_give_the_clusters_shape(#[case] text: &str, #[case] expected: (bool, bool)) {
+        let shape = prose::shape("").with_hosts(log::hosts(text));
+        assert_eq!((shape.has_many_planes, shape.has_etcd_apart), expected);
     }
 }

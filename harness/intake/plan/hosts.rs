@@ -4,8 +4,9 @@ use indexmap::IndexSet;
 
 use super::{Key, Plan};
 use crate::intake::command::Command;
+use crate::intake::form::Part;
 use crate::intake::inventory::Pasted;
-use crate::intake::{limits, prose, stand_in};
+use crate::intake::{limits, log, prose, stand_in};
 
 impl Plan<'_> {
     /// All hosts whose names come from the report.
@@ -32,7 +33,8 @@ impl Plan<'_> {
             let named = named.filter(|name| stand_in::is_host(name));
             let named = named.chain(unlisted.iter().map(String::as_str)).collect();
             let changes_hosts = ["scale.yml", "remove-node.yml"].contains(&self.tested().playbook);
-            let mut shape = prose::shape(&self.report.sentences());
+            let logged = self.report.form.places(Part::Output).flat_map(log::hosts);
+            let mut shape = prose::shape(&self.report.sentences()).with_hosts(logged);
             shape.has_many_planes |= self.needs.several_control_planes;
             self.inventory.add(&stand_in::inventory(&named, 1 + usize::from(changes_hosts), shape));
             self.add_gap(Key::Inventory, "the report has no inventory; a small one stands in");

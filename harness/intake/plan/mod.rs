@@ -12,7 +12,7 @@ use super::conditions::{self, Needs};
 use super::form::Part;
 use super::inventory::Pasted;
 use super::log::Logged;
-use super::{Report, limits, version};
+use super::{Report, limits, prose, version};
 use crate::error::Result;
 use crate::privacy::Secrets;
 use crate::scenario::definition::{Inventory, Signature, Step};
@@ -83,6 +83,7 @@ impl<'a> Plan<'a> {
             has_made_up_command,
             gaps,
         };
+        plan.fill_task();
         plan.fill_commands();
         limits::hosts(plan.tested().subjects().into_iter())?;
         plan.fill_needs();
@@ -125,6 +126,20 @@ impl<'a> Plan<'a> {
 
     fn tested(&self) -> &Command {
         self.commands.last().expect("there is at least the default")
+    }
+
+    /// Where no log names the failing task, a sentence may.
+    fn fill_task(&mut self) {
+        let is_known = |failure: &Logged| failure.task.is_some() || failure.is_ansibles_own;
+        if let Some(tree) = &self.report.tree
+            && !self.failure.as_ref().is_some_and(is_known)
+            && let sentences = prose::on_failing_tasks(&self.report.sentences())
+            && !sentences.is_empty()
+            && let Some(task) = conditions::task_named(&sentences, tree)
+        {
+            self.failure.get_or_insert_default().task = Some(task);
+            self.add_gap(Key::Errors, "the failing task is taken from the report's sentences");
+        }
     }
 
     fn fill_needs(&mut self) {
