@@ -24,9 +24,11 @@ fn stable_part(message: &str) -> String {
     if let Some(found) = undefined.find_iter(own).last() {
         return found.as_str().to_owned();
     }
-    let changing = text::regex(
-        r#"\n|\S*/\S+|\S*\d+:\d\d\S*|\S*\d{4}\S*|\bline:? \d+|\bcolumn \d+|\b\d[\d.]*m?s\b|\d+(\.\d+){3}\S*"#,
-    );
+    let changing = text::regex(concat!(
+        r"\n|\S*/\S+|\S*\d+:\d\d\S*|\S*\d{4}\S*|\bline:? \d+|\bcolumn \d+|\b\d[\d.]*m?s\b|\d+(\.\d+){3}\S*",
+        // The ending of a name that Kubernetes has generated.
+        r"|-[bcdfghjklmnpqrstvwxz24-9]{5}\b\S*",
+    ));
     let errors = errors_among(own);
     let parts = changing
         .split(&errors)
@@ -42,12 +44,13 @@ fn errors_among(message: &str) -> String {
         r#"^\s*(?:[WI]\d{4} |\[?(?i:warn|deprecat)|To see the stack trace)|level"?[=:]"?(?:warn|info)"#,
     );
     let is_error = text::regex(r"(?i)(?:error|fatal)\b");
+    // kubeadm puts the same lines around every check that fails.
+    let is_check = text::regex(r"^\s*\[ERROR [^\]]+\]");
     let mut lines: Vec<_> = message.lines().collect();
-    for keeps in [&|line: &str| !is_aside.is_match(line), &|line: &str| is_error.is_match(line)]
-        as [&dyn Fn(&str) -> bool; 2]
-    {
+    for (sign, is_wanted) in [(is_aside, false), (is_error, true), (is_check, true)] {
+        let keeps = |line: &&str| sign.is_match(line) == is_wanted;
         if lines.iter().any(|line| keeps(line) && !line.trim().is_empty()) {
-            lines.retain(|line| keeps(line));
+            lines.retain(keeps);
         }
     }
     lines.join("\n")
@@ -73,6 +76,11 @@ mod tests {
     #[case("W0101 10:00:00.1 7 a.go:6] an error that is only a warning\nerror: no", "error: no")]
     #[case("\t[WARNING Swap]: swap is on, and that is not good\nit broke", "it broke")]
     #[case("a long line that tells of the work so far\nError: it broke", "Error: it broke")]
+    #[case(
+        "[preflight] Some fatal errors occurred:\n\t[ERROR Mem]: too little\n[preflight] A check can be made non-fatal with a flag",
+        "[ERROR Mem]: too little"
+    )]
+    #[case("timed out on the pod \"dns-x7k2q\" again", "timed out on the pod \"dns")]
     fn the_stable_part_has_no_path_line_or_time(#[case] message: &str, #[case] expected: &str) {
         assert_eq!(stable_part(message), expected);
     }
