@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -26,11 +27,15 @@ def helm(*words: str) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, capture_output=True, text=True)
 
 
+def reason_in(stderr: str) -> str:
+    """The error of Helm's library, without what helm's command line puts before it."""
+    return re.sub(r"^Error: ((INSTALLATION|UPGRADE) FAILED: )?", "", stderr.strip())
+
+
 @tool.command("version")
 def version(call: Call) -> None:
     asked = helm("get", "metadata", "cilium", "--output=json")
-    reason = asked.stderr.strip().removeprefix("Error: ")
-    running = f"unknown. Unable to obtain cilium version. Reason: {reason}"
+    running = f"unknown. Unable to obtain cilium version. Reason: {reason_in(asked.stderr)}"
     if not asked.returncode:
         running = json.loads(asked.stdout)["version"]
     print(f"cilium-cli: v{call.version}\ncilium image (running): {running}")
@@ -75,7 +80,7 @@ def deploy(call: Call, verb: str) -> None:
         )
         done = helm(verb, "cilium", chart, *flags)
     if done.returncode:
-        raise Refusal(f"Error: Unable to {verb} Cilium: {done.stderr.removeprefix('Error: ')}")
+        raise Refusal(f"Error: Unable to {verb} Cilium: {reason_in(done.stderr)}")
     api = Api.of()
     for kind in KINDS.split():
         api.put(custom_resources.definition(kind, "cilium.io", "v2", "v2alpha1"))
