@@ -66,6 +66,8 @@ pub(super) struct Command {
     /// Each flag, with its value if it has one.
     pub flags: Vec<(String, Option<String>)>,
     pub collection: bool,
+    /// Its limit was a placeholder.
+    pub has_blank_limit: bool,
     /// What was guessed or left out.
     pub gaps: Vec<String>,
 }
@@ -111,7 +113,11 @@ pub(super) fn find_with(text: &str, locate: Locate) -> Vec<Command> {
     let line = regex!(r"ansible-playbook[ \t]+([^`\n]+)");
     let is_playbook = regex!(r"^[^@=]*\.ya?ml$|^kubernetes_sigs\.kubespray\.");
     let mut parse = |rest: &str| {
-        let words = shlex::split(rest)
+        // A line that is copied out of a script's string has all its quotes escaped.
+        let is_escaped = !regex!(r#"(^|[^\\])["']"#).is_match(rest);
+        let rest = if is_escaped { rest.replace("\\\"", "\"") } else { rest.to_owned() };
+        let rest = regex!(r"<\w[\w ,.-]*>").replace_all(&rest, "<value>");
+        let words = shlex::split(&rest)
             .unwrap_or_else(|| rest.split_whitespace().map(str::to_owned).collect());
         let mut words = words
             .into_iter()
@@ -135,6 +141,15 @@ pub(super) fn find_with(text: &str, locate: Locate) -> Vec<Command> {
 
 fn is_limit(flag: &str) -> bool {
     flag == "-l" || flag == "--limit"
+}
+
+fn is_extra_vars(flag: &str) -> bool {
+    flag == "-e" || flag == "--extra-vars"
+}
+
+/// Whether the text has `<a name>` or a shell's variable where the reporter had a value.
+fn has_placeholder(text: &str) -> bool {
+    regex!(r"<value>|(^|[=,:])\$(\{\w+\}|[A-Z_]+)($|[,:])").is_match(text)
 }
 
 fn is_vault_flag(flag: &str) -> bool {
@@ -186,7 +201,23 @@ impl Command {
         } else if !LOCAL.contains(&flag)
             && !regex!("^(-v+|--verbose|--ask-vault-pass(word)?)$").is_match(flag)
         {
+            self.add_without_placeholders(flag, value);
+        }
+    }
+
+    fn add_without_placeholders(&mut self, flag: &str, value: Option<String>) {
+        let words = value.iter().flat_map(|value| value.split_whitespace());
+        let (blanks, given): (Vec<_>, Vec<_>) = words.partition(|word| has_placeholder(word));
+        if blanks.is_empty() {
             self.flags.push((flag.to_owned(), value));
+        } else if is_limit(flag) {
+            self.has_blank_limit = true;
+        } else {
+            self.gaps.push(format!("`{flag}` has a placeholder for a value, which is left out"));
+            let are_pairs = is_extra_vars(flag) && given.iter().all(|word| word.contains('='));
+            if are_pairs && !given.is_empty() {
+                self.flags.push((flag.to_owned(), Some(given.join(" "))));
+            }
         }
     }
 
@@ -226,7 +257,7 @@ impl Command {
 
     /// The value of a variable that is given as `-e name=value`.
     pub fn variable(&self, name: &str) -> Option<&str> {
-        let given = self.flags.iter().filter(|(flag, _)| flag == "-e" || flag == "--extra-vars");
+        let given = self.flags.iter().filter(|(flag, _)| is_extra_vars(flag));
         let mut words =
             given.filter_map(|(_, value)| value.as_deref()).flat_map(str::split_whitespace);
         words.find_map(|word| {
@@ -300,6 +331,9 @@ mod tests {
     )]
     #[case(r#"ansible-playbook reset.yml -e "a=1 b=$(id)'s""#, r"reset.yml -e 'a=1 b=$(id)'\''s'")]
     #[case("ansible-playbook -ask-pass -umy-name reset.yml", "reset.yml --ask-pass -u my-name")]
+    #[case("ansible-playbook reset.yml -u <my user> -e 'a=<x> b=2' -e c=${C}", "reset.yml -e b=2")]
+    #[case("ansible-playbook reset.yml -e 'key=a$B' -l $HOST", "reset.yml -e 'key=a$B'")]
+    #[case(r#"ansible-playbook reset.yml -e \"a=1 b=2\""#, "reset.yml -e 'a=1 b=2'")]
     #[case("ansible-playbook [core 2.16.3]", "")]
     fn the_reporters_paths_go(#[case] text: &str, #[case] expected: &str) {
         assert_eq!(find(text).iter().map(Command::line).collect::<Vec<_>>().join("; "), expected);

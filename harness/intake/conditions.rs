@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use regex::regex;
 
-use crate::playbooks::{Demands, Entry, Kind, Outline, Route, Solver, role_of};
+use crate::playbooks::{Demands, Entry, Kind, Outline, Route, SHOWS_CAUSES, Solver, role_of};
 use crate::scenario::tree::Tree;
 
 #[derive(Default)]
@@ -12,6 +12,8 @@ pub(super) struct Needs {
     pub settings: IndexMap<String, String>,
     pub limit: bool,
     pub several_control_planes: bool,
+    /// Its message shows only with [`SHOWS_CAUSES`].
+    pub hides_cause: bool,
 }
 
 /// The task that the first of these sentences spells out, as `role : task`.
@@ -67,6 +69,8 @@ pub(super) fn needs_of(task: &str, playbook: &str, tree: &Tree) -> Needs {
         settings: scalars.map(|(name, value)| (name, value.to_string().trim().into())).collect(),
         limit: route.conditions.iter().any(|one| asks_for_limit.is_match(one)),
         several_control_planes: demands.several_control_planes,
+        hides_cause: (outline.entries.iter())
+            .any(|entry| entry.name == name && entry.text.contains(SHOWS_CAUSES)),
     }
 }
 
@@ -115,6 +119,13 @@ mod tests {
         assert_eq!(task_named(&sentences, &tree()).as_deref(), task);
     }
 
+    #[rstest]
+    #[case("extra : Fetch", true)]
+    #[case("extra : Either", false)]
+    fn a_task_may_hide_its_message(#[case] task: &str, #[case] expected: bool) {
+        assert_eq!(needs_of(task, "cluster.yml", &tree()).hides_cause, expected);
+    }
+
     fn tree() -> Tree {
         Tree::of(&[
             (
@@ -142,6 +153,7 @@ mod tests {
             ),
             ("roles/extra/tasks/deep.yml", "- {name: Deep, when: not safe and x.rc == 0}"),
             ("roles/engine/tasks/main.yml", "- {name: Plain}"),
+            ("roles/get/tasks/main.yml", "- name: Fetch\n  no_log: '{{ not unsafe_show_logs }}'\n"),
         ])
     }
 }

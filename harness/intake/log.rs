@@ -164,7 +164,8 @@ fn message_of(body: &str) -> String {
     let fields: Vec<_> = field.captures_iter(body).map(|found| found[1].to_owned()).collect();
     let is_text = !body.trim_start().starts_with('{') || body.contains("The error appears to be");
     let rest = if fields.is_empty() && is_text { body.to_owned() } else { fields.join("\n") };
-    rest.replace("\\n", "\n").replace("\\\"", "\"").trim().trim_end_matches('`').to_owned()
+    let rest = rest.replace("\\n", "\n").replace("\\t", "\t").replace("\\\"", "\"");
+    rest.trim().trim_end_matches('`').to_owned()
 }
 
 #[cfg(test)]
@@ -227,6 +228,7 @@ mod tests {
     #[case("`TASK [t]\n`12:00:00 fatal: [a]: FAILED! =>-\n  msg: |-\n    no`", "no")]
     #[case("TASK [t]\nfatal: [a]: FAILED! => {\"msg\": \"no\", \"stderr\": \"wa", "no\nwa")]
     #[case("TASK [t]\nfatal: [a]: FAILED! => {\"cmd\": [\"cut", "")]
+    #[case("TASK [t]\nfatal: [a]: FAILED! => {\"msg\": \"no:\\n\\twa", "no:\n\twa")]
     #[case(
         "TASK [t]\nfatal: [a]: FAILED! => {\"msg\": \"no way\"}\nfatal: [b]: FAILED! => {\"msg\": \"no w",
         "no way"

@@ -58,6 +58,14 @@ pub(super) fn tells_of_second_run(text: &str) -> bool {
     .is_match(text)
 }
 
+/// Whether the hosts had never had a cluster.
+pub(super) fn tells_of_bare_hosts(text: &str) -> bool {
+    regex!(
+        r"(?i)\b(fresh|clean|new|bare|pristine|blank)(ly \w+)? (node|host|machine|server|vm)s?\b|\b(before|prior to) (the |any )?(first )?(install|deploy)|\bnever (been )?(install|deploy)"
+    )
+    .is_match(text)
+}
+
 /// Whether the run was kept to some of the hosts.
 pub(super) fn tells_of_limit(text: &str) -> bool {
     let signs = regex!(
@@ -71,6 +79,7 @@ pub(super) fn tells_of_limit(text: &str) -> bool {
 pub(super) struct Shape {
     pub has_many_planes: bool,
     pub has_etcd_apart: bool,
+    pub has_no_workers: bool,
 }
 
 pub(super) fn shape(text: &str) -> Shape {
@@ -80,7 +89,14 @@ pub(super) fn shape(text: &str) -> Shape {
     let apart = regex!(
         r"(?i)\b(separate|dedicated|external|standalone) etcd|etcd (\w+ ){0,2}(separate|dedicated)"
     );
-    Shape { has_many_planes: many.is_match(text), has_etcd_apart: apart.is_match(text) }
+    let none = regex!(
+        r"(?i)\b(kube.node|worker)s?\W+(group )?is empty|\bempty \W?kube.node|\b(with no|without( any)?) (worker|kube.node)|control.plane.only"
+    );
+    Shape {
+        has_many_planes: many.is_match(text),
+        has_etcd_apart: apart.is_match(text),
+        has_no_workers: none.is_match(text),
+    }
 }
 
 fn sentences(text: &str) -> impl Iterator<Item = &str> {
@@ -137,6 +153,14 @@ mod tests {
     #[case("It is slow.", None)]
     fn a_deed_gives_its_playbook(#[case] text: &str, #[case] playbook: Option<&str>) {
         assert_eq!(playbook_described(text), playbook);
+    }
+
+    #[rstest]
+    #[case("Our `kube_node` group is empty at first", true)]
+    #[case("We deploy without any workers", true)]
+    #[case("No worker joins", false)]
+    fn a_cluster_may_have_no_workers(#[case] text: &str, #[case] expected: bool) {
+        assert_eq!(shape(text).has_no_workers, expected);
     }
 
     #[rstest]

@@ -31,6 +31,7 @@ impl Shape {
         Self {
             has_many_planes: self.has_many_planes || planes.len() > 1,
             has_etcd_apart: self.has_etcd_apart || others.iter().any(|name| name.contains("etcd")),
+            ..self
         }
     }
 }

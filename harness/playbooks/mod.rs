@@ -14,3 +14,6 @@ pub(crate) use outline::{Entry, Kind, Outline, role_of};
 pub(crate) use routes::Route;
 pub(crate) use templates::guards_of_lines;
 pub(crate) use terms::terms_of;
+
+/// Without this setting, kubespray hides why some tasks fail, such as a download.
+pub(crate) const SHOWS_CAUSES: &str = "unsafe_show_logs";

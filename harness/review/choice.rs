@@ -9,7 +9,7 @@ use super::sites::Site;
 use super::targets::Target;
 use super::variations::{self, Variation};
 use crate::kubespray::Diff;
-use crate::playbooks::{Demands, Entry, Kind, Outline, Route, Solver, role_of};
+use crate::playbooks::{Demands, Entry, Kind, Outline, Route, SHOWS_CAUSES, Solver, role_of};
 use crate::scenario::definition::Step;
 use crate::scenario::{Definition, Install, Os, Scenario};
 
@@ -17,8 +17,6 @@ use crate::scenario::{Definition, Install, Os, Scenario};
 const ATTEMPTS: usize = 2;
 /// How many scenarios are made for the variations, after all else.
 const VARIED: usize = 2;
-/// Without this, kubespray hides why a download failed. A made scenario has no secret to keep.
-const SHOWS_CAUSES: &str = "unsafe_show_logs";
 
 pub(super) struct Candidate {
     pub definition: Definition,
@@ -119,6 +117,7 @@ impl<'a> Chooser<'a> {
     /// As the next scenario that is made.
     fn define(&self, recipe: &Recipe) -> Definition {
         let mut made = recipe.definition(&format!("made-{}", self.made.len() + 1));
+        // A made scenario has no secret to keep.
         if self.outline.tree.settings.iter().any(|one| one.name == SHOWS_CAUSES) {
             made.set_variable("all", SHOWS_CAUSES, true);
         }

@@ -36,7 +36,8 @@ impl Plan<'_> {
             let logged = self.report.form.places(Part::Output).flat_map(log::hosts);
             let mut shape = prose::shape(&self.report.sentences()).with_hosts(logged);
             shape.has_many_planes |= self.needs.several_control_planes;
-            self.inventory.add(&stand_in::inventory(&named, 1 + usize::from(changes_hosts), shape));
+            let workers = if changes_hosts { 2 } else { usize::from(!shape.has_no_workers) };
+            self.inventory.add(&stand_in::inventory(&named, workers, shape));
             self.add_gap(Key::Inventory, "the report has no inventory; a small one stands in");
         } else {
             for host in unlisted {

@@ -54,9 +54,11 @@ impl Plan<'_> {
         let lacks_limit = self.has_made_up_command
             && ["cluster.yml", "upgrade-cluster.yml"].contains(&self.tested().playbook)
             && (self.needs.limit || prose::tells_of_limit(&told));
-        if let Some(worker) = self.a_worker().filter(|_| lacks_limit) {
-            self.commands[0].flags.push(("--limit".into(), Some(worker)));
-            self.add_gap(Key::Steps, "the run seems to have had a --limit; one worker stands in");
+        let Some(worker) = self.a_worker() else { return };
+        for command in self.commands.iter_mut().filter(|one| lacks_limit || one.has_blank_limit) {
+            command.flags.push(("--limit".into(), Some(worker.clone())));
+            let gap = "the run seems to have had a --limit; one worker stands in";
+            self.gaps.insert((Key::Steps, gap.into()));
         }
     }
 
@@ -117,6 +119,11 @@ impl Plan<'_> {
             return;
         } else if builds(tested) {
             return self.fill_first_run();
+        } else if playbook == "reset.yml"
+            && self.commands.len() == 1
+            && prose::tells_of_bare_hosts(&self.report.sentences())
+        {
+            return self.add_gap(Key::Steps, "the hosts seem to be new, so no cluster is built");
         }
         let mut build = Run::new(&tested.like("cluster.yml").line());
         let hosts_of = |name: &str| match self.inventory.groups.get(name) {

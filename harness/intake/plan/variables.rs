@@ -5,6 +5,7 @@ use regex::regex;
 use super::{Key, Plan};
 use crate::intake::form::Part;
 use crate::intake::prose;
+use crate::playbooks::SHOWS_CAUSES;
 use crate::text::regex;
 
 impl Plan<'_> {
@@ -39,6 +40,13 @@ impl Plan<'_> {
                 "kube_network_plugin_multus",
                 "kube_network_plugin_multus: true",
             );
+        }
+        let message = self.failure.as_ref().map_or("", |failure| &failure.message);
+        let was_shown = !message.is_empty() && !message.contains("output has been hidden");
+        if self.needs.hides_cause && was_shown && !self.sets(SHOWS_CAUSES) {
+            self.inventory.set("all", SHOWS_CAUSES, &format!("{SHOWS_CAUSES}: true"));
+            let gap = format!("`{SHOWS_CAUSES}` is set, as the log shows what the task hides");
+            self.add_gap(Key::Vars, gap);
         }
         for (name, value) in std::mem::take(&mut self.needs.settings) {
             if !self.sets(&name) {
