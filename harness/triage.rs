@@ -4,6 +4,8 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use futures_util::future::try_join_all;
+
 use crate::bisect::{self, Answer};
 use crate::error::{Error, Result};
 use crate::kubespray::{PREVIOUS, Revision};
@@ -13,8 +15,8 @@ use crate::trial::{Options, Record, Runner, Trial};
 use crate::verdict::Outcome;
 
 pub(crate) const MASTER: &str = "master";
-/// How many releases back a passing one is looked for.
-const RELEASES_BACK: usize = 4;
+/// How many releases are tried for a passing one, in each direction.
+const RELEASES: usize = 4;
 
 pub(crate) struct Request {
     pub draft: Scenario,
@@ -38,7 +40,7 @@ pub(crate) enum Stage {
 pub(crate) enum Halt {
     /// The draft's trial, which did not meet the error.
     NotReproduced(Box<Record>),
-    /// None of these earlier releases passes.
+    /// None of these releases passes.
     NoPassingRelease(Vec<Record>),
     Refused(bisect::Refusal),
     Failed(Error),
@@ -103,16 +105,34 @@ impl Triage<'_> {
 
         found.stage = Stage::Master;
         let master = repository.resolve(MASTER).await?;
-        let at_master = found.master.insert(self.try_at(scenario, &master, &error).await?);
-        save(scenario)?;
+        let mut as_run = scenario.clone();
+        let at_master = found.master.insert(self.try_at(&mut as_run, &master, &error).await?);
+        let has_until = as_run.steps == scenario.steps;
+        if has_until {
+            *scenario = as_run;
+            save(scenario)?;
+        }
 
         found.stage = Stage::Bisect;
-        let good = match at_master.outcome {
-            Outcome::Success => master,
-            _ => match self.passing_release(scenario, &broken, &error).await? {
-                Ok(release) => release,
-                Err(tried) => return save(scenario).map(|()| Some(Halt::NoPassingRelease(tried))),
-            },
+        let passes = at_master.outcome == Outcome::Success;
+        // master may hide a fix by refusing old settings. And without `until`, a search is slow.
+        let mut releases = Vec::new();
+        if at_master.outcome != Outcome::KnownError && !(passes && has_until) {
+            releases = self.releases_after(&broken, &master).await?;
+        }
+        if !passes {
+            releases.extend(self.releases_before(&broken).await?);
+        }
+        let good = match self.first_passing(scenario, releases, &error).await? {
+            Ok(release) => release,
+            Err(_) if passes => {
+                if !has_until {
+                    *scenario = shrink::to_the_end(scenario);
+                    note(scenario, at_master);
+                }
+                master
+            }
+            Err(tried) => return save(scenario).map(|()| Some(Halt::NoPassingRelease(tried))),
         };
         save(scenario)?;
         let search = bisect::Request {
@@ -160,19 +180,34 @@ impl Triage<'_> {
         Ok(record)
     }
 
-    /// The last release before `broken` that passes, or else the trials of those that do not.
-    async fn passing_release(
+    async fn releases_after(&self, broken: &Revision, master: &Revision) -> Result<Vec<Revision>> {
+        let repository = &self.runner.repository;
+        let tags = repository.releases_between(&broken.commit, &master.commit).await?;
+        try_join_all(tags.iter().take(RELEASES).map(|tag| repository.resolve(tag))).await
+    }
+
+    /// The nearest first.
+    async fn releases_before(&self, broken: &Revision) -> Result<Vec<Revision>> {
+        let mut releases = Vec::new();
+        while releases.len() < RELEASES {
+            let later = releases.last().unwrap_or(broken);
+            match self.runner.repository.resolve_step(Some(PREVIOUS), later).await {
+                Err(Error::Commit(_)) => break,
+                earlier => releases.push(earlier?),
+            }
+        }
+        Ok(releases)
+    }
+
+    /// The first of the releases that passes, or else the trials of all.
+    async fn first_passing(
         &self,
         scenario: &mut Definition,
-        broken: &Revision,
+        releases: Vec<Revision>,
         error: &str,
     ) -> Result<Result<Revision, Vec<Record>>> {
-        let (mut release, mut tried) = (broken.clone(), Vec::new());
-        while tried.len() < RELEASES_BACK {
-            release = match self.runner.repository.resolve_step(Some(PREVIOUS), &release).await {
-                Err(Error::Commit(_)) => break,
-                earlier => earlier?,
-            };
+        let mut tried = Vec::new();
+        for release in releases {
             match self.try_at(scenario, &release, error).await? {
                 record if record.outcome == Outcome::Success => return Ok(Ok(release)),
                 record => tried.push(record),

@@ -61,6 +61,12 @@ impl Repository {
         Ok(bases.lines().map(str::to_owned).collect())
     }
 
+    /// The release tags that `newer` has and `older` lacks, oldest first.
+    pub(crate) async fn releases_between(&self, older: &str, newer: &str) -> Result<Vec<String>> {
+        let args = ["tag", "--sort=v:refname", "--no-merged", older, "--merged", newer, "-l", "v*"];
+        Ok(self.git.text(&args).await?.split_whitespace().map(str::to_owned).collect())
+    }
+
     /// The commits that `newer` has and `older` lacks, each with its parents, parents first.
     pub(crate) async fn between(
         &self,

@@ -83,7 +83,7 @@ fn missing(stage: Stage, halt: &Halt) -> String {
         Halt::NotReproduced(record) => return trial(record),
         Halt::NoPassingRelease(tried) => {
             let each = tried.iter().map(|one| format!("\n{}: {}", one.reference, one.verdict()));
-            format!("no earlier release that was tried passes{}", each.collect::<String>())
+            format!("no release that was tried passes{}", each.collect::<String>())
         }
         Halt::Refused(refusal) => terminal::describe_refusal(refusal),
         Halt::Failed(error) => error.to_string(),

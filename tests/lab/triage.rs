@@ -4,7 +4,13 @@ use crate::support::Bench;
 use crate::{Test, tests};
 
 pub fn all() -> Vec<Test> {
-    tests![it_names_the_fix, slow_it_names_the_guilty_commit, it_says_what_did_not_reproduce]
+    tests![
+        it_names_the_fix,
+        it_names_a_fix_that_master_hides,
+        slow_a_release_stands_in_where_master_lacks_the_task,
+        slow_it_names_the_guilty_commit,
+        it_says_what_did_not_reproduce
+    ]
 }
 
 fn commit(bench: &Bench, tag: &str, fails_when: &str) -> String {
@@ -44,6 +50,24 @@ fn it_names_the_fix() {
     assert!(scenario.contains("odd_switch") && !scenario.contains("idle_switch"), "{scenario}");
     assert!(scenario.contains(&format!("{fix:.9}")) && reply.contains("odd_switch"), "{scenario}");
     bench.respray("triage --issue report.md -o out").ends(2, "no empty folder");
+}
+
+fn it_names_a_fix_that_master_hides() {
+    let (bench, _) = bench("We have `odd_switch: 1`.");
+    let fix = commit(&bench, "v2.3.0", "false");
+    commit(&bench, "refusal", "odd_switch.no_such_key");
+    let ran = bench.respray("triage --issue report.md -o out");
+    ran.ends(0, &format!("fixed by {fix:.9}")).ends(0, "fails in another way");
+}
+
+fn slow_a_release_stands_in_where_master_lacks_the_task() {
+    let (bench, _) = bench("We have `odd_switch: 1`.");
+    let fix = commit(&bench, "v2.3.0", "false");
+    bench.write("repo/cluster.yml", "- {hosts: all, gather_facts: no, tasks: [raw: id]}");
+    bench.commit("removal");
+    bench.respray("triage --issue report.md -o out").ends(0, &format!("fixed by {fix:.9}"));
+    assert!(read(&bench, "scenario.yml").contains("until:"));
+    bench.respray("run out/scenario.yml --jobs 2").ends(0, "as expected");
 }
 
 fn slow_it_names_the_guilty_commit() {
