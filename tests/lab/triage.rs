@@ -6,7 +6,7 @@ use crate::{Test, tests};
 pub fn all() -> Vec<Test> {
     tests![
         it_names_the_fix,
-        it_names_a_fix_that_master_hides,
+        slow_it_names_a_fix_that_master_hides,
         slow_a_release_stands_in_where_master_lacks_the_task,
         slow_it_names_the_guilty_commit,
         it_says_what_did_not_reproduce
@@ -15,6 +15,10 @@ pub fn all() -> Vec<Test> {
 
 fn commit(bench: &Bench, tag: &str, fails_when: &str) -> String {
     let task = format!("{{name: Trip, fail: {{msg: it has tripped}}, when: {fails_when}}}");
+    commit_task(bench, tag, &task)
+}
+
+fn commit_task(bench: &Bench, tag: &str, task: &str) -> String {
     bench.write(
         "repo/cluster.yml",
         &format!("- {{hosts: all, gather_facts: no, tasks: [raw: id, {task}]}}"),
@@ -52,19 +56,18 @@ fn it_names_the_fix() {
     bench.respray("triage --issue report.md -o out").ends(2, "no empty folder");
 }
 
-fn it_names_a_fix_that_master_hides() {
+fn slow_it_names_a_fix_that_master_hides() {
     let (bench, _) = bench("We have `odd_switch: 1`.");
-    let fix = commit(&bench, "v2.3.0", "false");
-    commit(&bench, "refusal", "odd_switch.no_such_key");
+    let fix = commit_task(&bench, "v2.3.0", "{name: Trip, raw: id}");
+    commit_task(&bench, "refusal", "{name: Refuse, fail: {msg: too old}}");
     let ran = bench.respray("triage --issue report.md -o out");
     ran.ends(0, &format!("fixed by {fix:.9}")).ends(0, "fails in another way");
 }
 
 fn slow_a_release_stands_in_where_master_lacks_the_task() {
     let (bench, _) = bench("We have `odd_switch: 1`.");
-    let fix = commit(&bench, "v2.3.0", "false");
-    bench.write("repo/cluster.yml", "- {hosts: all, gather_facts: no, tasks: [raw: id]}");
-    bench.commit("removal");
+    let fix = commit_task(&bench, "v2.3.0", "{name: Trip, raw: id}");
+    commit_task(&bench, "removal", "{name: Another, raw: id}");
     bench.respray("triage --issue report.md -o out").ends(0, &format!("fixed by {fix:.9}"));
     assert!(read(&bench, "scenario.yml").contains("until:"));
     bench.respray("run out/scenario.yml --jobs 2").ends(0, "as expected");
