@@ -32,26 +32,29 @@ dimensions:
     values:
       none: {doc: .md, says: 'act both as', hosts: {cp1: [kube_node]}}
       one: {doc: .md, says: '\[kube_node\]', hosts: {worker1: [kube_node]}}
-  # In `address`, {n} is the host's number.
-  addresses:
+  # A host has the `address` of each of the next three. {n} is its number.
+  ssh:
     part: inventory
     values:
-      none: {doc: .md, says: '(?m)^node1$', address: ''}
-      ansible-host: {doc: .md, says: 'ansible_host=', address: 'ansible_host=10.0.0.{n}'}
-      ip: {doc: vars.md, says: '\*ip\* - ', address: 'ip=10.0.0.{n}'}
-      both: {doc: .md, says: 'ansible_host=\S+ ip=', address: 'ansible_host=10.0.0.{n} ip=10.0.1.{n}'}
-      access-ip:
-        {doc: vars.md, says: '\*access_ip\* - ', address: 'ansible_host=10.0.0.{n} ip=10.0.0.{n} access_ip=10.0.0.{n}'}
+      name: {doc: .md, says: '(?m)^node1$'}
+      address: {doc: .md, says: 'ansible_host=', address: 'ansible_host=10.0.0.{n}'}
+      apart: {doc: .md, says: 'ansible_host=\S+ +ip=', needs: {ip: [given]}, address: 'ansible_host=10.0.1.{n}'}
+  ip:
+    part: inventory
+    values:
+      none: {doc: vars.md, says: 'it is used if ip'}
+      given: {doc: vars.md, says: '\*ip\* - ', address: 'ip=10.0.0.{n}'}
+      access: {doc: vars.md, says: '\*access_ip\* - ', address: 'ip=10.0.0.{n} access_ip=10.0.0.{n}'}
+  ipv6:
+    part: inventory
+    values:
+      none: {doc: README.md, says: cluster}
       dual-stack:
         doc: vars.md
         says: '\*enable_dual_stack_networks\* is set'
-        address: 'ansible_host=10.0.0.{n} ip=10.0.0.{n} ip6=fd00::{n}'
+        address: 'ip6=fd00::{n}'
         vars: {enable_dual_stack_networks: true}
-      ipv6-stack:
-        doc: vars.md
-        says: '\*ipv6_stack\*'
-        address: 'ansible_host=10.0.0.{n} ip=10.0.0.{n} ip6=fd00::{n}'
-        vars: {ipv6_stack: true}
+      stack: {doc: vars.md, says: '\*ipv6_stack\*', address: 'ip6=fd00::{n}', vars: {ipv6_stack: true}}
   # kubespray's own check of a host's name is all that says which are legal.
   names:
     part: inventory

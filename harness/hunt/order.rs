@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::space::{Case, Part, Space};
+use super::space::{Case, Dimension, Part, Space};
 
 /// Times are estimates, in percent of building the case's cluster.
 const BUILDING: usize = 100;
@@ -36,20 +36,19 @@ pub(super) fn pairs(case: &Case) -> impl Iterator<Item = Pair> {
     values().flat_map(move |one| values().skip(one.0 + 1).map(move |other| [one, other]))
 }
 
-/// An allowed case that keeps `like`'s values in the dimensions that `keeps`. `None` if there is none.
-fn draw(
-    space: &Space,
-    random: &mut Random,
-    like: &Case,
-    keeps: impl Fn(usize, Part) -> bool,
-) -> Option<Case> {
-    let mut any = || {
-        let dimensions = space.dimensions.values().enumerate();
-        let value = |(at, one): (usize, &super::space::Dimension)| {
-            if keeps(at, one.part) { like[at] } else { random.below(one.values.len()) }
-        };
-        dimensions.map(value).collect()
+/// For each dimension, the values that it `admits` by their indices. If that is none, then all.
+fn menu(space: &Space, admits: impl Fn(usize, &Dimension, usize) -> bool) -> Vec<Vec<usize>> {
+    let values = |(at, one): (usize, &Dimension)| {
+        let all = 0..one.values.len();
+        let admitted = Vec::from_iter(all.clone().filter(|&value| admits(at, one, value)));
+        if admitted.is_empty() { all.collect() } else { admitted }
     };
+    space.dimensions.values().enumerate().map(values).collect()
+}
+
+/// An allowed case from the menu. `None` if there is none.
+fn draw(space: &Space, random: &mut Random, menu: &[Vec<usize>]) -> Option<Case> {
+    let mut any = || menu.iter().map(|values| values[random.below(values.len())]).collect();
     (0..2000).map(|_| any()).find(|case| space.allows(case))
 }
 
@@ -57,14 +56,15 @@ fn draw(
 /// are worth what a new cluster is.
 fn batch(space: &Space, random: &mut Random, first: Case, covered: &mut BTreeSet<Pair>) -> Batch {
     let going_rate = worth(space, &first, covered, BUILDING);
+    let operations =
+        menu(space, |at, one, value| one.part == Part::Operation || value == first[at]);
     let mut batch = Batch::new();
     let mut next = Some(first.clone());
     while let Some(case) = next {
         covered.extend(pairs(&case));
         batch.push(case);
         let spent: usize = batch.iter().map(|case| operation_time(space, case)).sum();
-        let drawn = (0..DRAWS)
-            .filter_map(|_| draw(space, random, &first, |_, part| part != Part::Operation));
+        let drawn = (0..DRAWS).filter_map(|_| draw(space, random, &operations));
         next = best(space, drawn, covered, 0, if spent < BUILDING { 0 } else { going_rate });
     }
     batch
@@ -107,11 +107,13 @@ fn best(
     valued.filter(|(worth, _)| *worth >= least.max(1)).max().map(|(_, case)| case)
 }
 
+/// Any first cluster covers as many pairs, so it is one that sets nothing: a bug there meets most users.
 pub(super) fn pairwise(space: &Space, seed: u64) -> impl Iterator<Item = Batch> {
     let (mut random, mut covered) = (Random(seed), BTreeSet::new());
     std::iter::from_fn(move || {
+        let menu = menu(space, |_, one, value| !covered.is_empty() || one.values[value].is_plain());
         let mut choose = |draws| {
-            let any = |_| draw(space, &mut random, &Case::new(), |_, _| false);
+            let any = |_| draw(space, &mut random, &menu);
             best(space, (0..draws).filter_map(any), &covered, BUILDING, 0)
         };
         // The last few pairs are rare.
@@ -131,6 +133,7 @@ pub(super) fn near_the_fruitful(
         |(_, new): &&(Case, usize)| left.checked_sub(1 + new).map(|rest| left = rest).is_none();
     let Some((parent, _)) = tried.iter().find(is_drawn) else { return Batch::new() };
     let varied = [random.below(parent.len()), random.below(parent.len())];
-    let first = draw(space, random, parent, |at, _| !varied.contains(&at));
+    let near = menu(space, |at, _, value| varied.contains(&at) || value == parent[at]);
+    let first = draw(space, random, &near);
     first.map_or_else(Batch::new, |first| batch(space, random, first, &mut BTreeSet::new()))
 }

@@ -74,7 +74,8 @@ fn inventory<'a>(choices: impl Iterator<Item = &'a Choice> + Clone) -> (String, 
     {
         hosts.entry(host.clone()).or_default().extend(groups.iter().cloned());
     }
-    let address = choices.clone().find_map(|choice| choice.address.as_deref()).unwrap_or_default();
+    let addresses = choices.clone().filter_map(|choice| choice.address.as_deref());
+    let address = &Vec::from_iter(addresses).join(" ");
     let form = choices.clone().find_map(|choice| choice.name.as_deref()).unwrap_or("{host}");
     let added = choices.flat_map(|choice| choice.adds.keys()).next();
     // Every group is there from the start, so that a new host leaves the file of the others as it is.

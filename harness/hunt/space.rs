@@ -50,6 +50,13 @@ pub(super) struct Choice {
     pub compare: Option<Compare>,
 }
 
+impl Choice {
+    /// It leaves all to kubespray's defaults.
+    pub fn is_plain(&self) -> bool {
+        self.vars.is_empty() && self.address.is_none() && !self.collection
+    }
+}
+
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Dimension {

@@ -37,6 +37,8 @@ fn a_seed_gives_the_same_valid_cases_and_they_cover_the_pairs() {
         let is_whole = space.choices(first).all(|one| one.percent.is_none_or(|own| own > 50));
         assert!(hosts.len() > 1 && is_whole, "{}", space.describe(first));
     }
+    let is_plain = |batch: &order::Batch| space.choices(&batch[0]).all(|one| one.is_plain());
+    assert!(is_plain(&batches[0]) && is_plain(&others[0]) && !is_plain(&batches[1]));
     for batch in &batches[..12] {
         let made = batch.iter().map(|case| scenarios::of_case(&space, case, None, "case"));
         let setups = made.map(|made| {
@@ -47,6 +49,16 @@ fn a_seed_gives_the_same_valid_cases_and_they_cover_the_pairs() {
         });
         assert_eq!(BTreeSet::from_iter(setups).len(), 1, "a batch shares one cluster");
     }
+}
+
+#[rstest]
+#[case("", "cp1")]
+#[case("ssh=apart ip=given", "cp1 ansible_host=10.0.1.11 ip=10.0.0.11")]
+#[case("ssh=address ipv6=stack", "cp1 ansible_host=10.0.0.11 ip6=fd00::11")]
+fn a_host_has_the_addresses_of_each_dimension(#[case] words: &str, #[case] line: &str) {
+    let space = Space::whole();
+    let made = scenarios::of_case(&space, &case(&space, words), None, "case").main.to_yaml();
+    assert!(made.contains(&format!("inventory: |\n  {line}\n")), "{made}");
 }
 
 #[test]
@@ -69,7 +81,7 @@ fn the_neighbours_are_those_of_the_case_that_ran_new_tasks() {
     let space = Space::whole();
     let fruitful = case(
         &space,
-        "network=cilium runtime=crio proxy=http install=collection addresses=ip names=dotted",
+        "network=cilium runtime=crio proxy=http install=collection ip=given names=dotted",
     );
     let tried = [(case(&space, ""), 0), (fruitful.clone(), 10_000)];
     for seed in 0..20 {
