@@ -298,7 +298,14 @@ impl<'a> Chooser<'a> {
         let offers = self.ready_made.iter().map(|one| self.offer(one)).chain(made);
         let offers = offers.filter(|(candidate, _)| !candidate.aims.is_empty());
         let best = offers.min_by_key(|(one, cost)| (Reverse(one.aims.len()), *cost));
-        let Some((chosen, _)) = best else { return self.vary() };
+        let Some((mut chosen, _)) = best else { return self.vary() };
+        // A second run finds a cluster where the first found none.
+        let Definition { setup, steps, .. } = &mut chosen.definition;
+        if setup.len() + steps.len() == 1
+            && chosen.aims.iter().any(|&at| self.targets[at].reads_state())
+        {
+            steps.extend_from_within(..);
+        }
         self.ready_made.retain(|(one, _)| one.name != chosen.definition.name);
         self.made.extend(chosen.recipe.clone());
         for &at in &chosen.aims {

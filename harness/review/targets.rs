@@ -33,6 +33,21 @@ pub(super) struct Inert {
     pub reason: &'static str,
 }
 
+impl Target<'_> {
+    /// It is a task that asks a node how things stand, or acts on the answer.
+    pub fn reads_state(&self) -> bool {
+        let signs =
+            regex!(r"\bregister:|\.(stat|rc|stdout\w*)\b|\bis (not )?(changed|failed|succe)");
+        let reads = |site: &Site| match site {
+            Site::Task(entry) | Site::Within(entry, _) => {
+                entry.path == self.path && signs.is_match(entry.text)
+            }
+            _ => false,
+        };
+        self.part.starts_with("line ") && self.sites.iter().any(reads)
+    }
+}
+
 pub(super) struct Finder<'a> {
     pub outline: &'a Outline<'a>,
     pub base: &'a Tree,
@@ -104,6 +119,10 @@ impl<'a> Finder<'a> {
             }
             Some(_) if self.outline.tree.case(case.as_deref().unwrap_or("")).is_ok() => {
                 whole(vec![Site::Case(case.unwrap_or_default())])
+            }
+            Some(_) if regex!(r"^roles/.*/meta/argument_specs\.ya?ml$").is_match(path) => {
+                let own = self.tasks().filter(|task| role_of(task.path) == role_of(path));
+                whole(own.map(Site::Task).collect())
             }
             _ if !is_code && !has_module.is_match(path) => Err("no playbook reads it"),
             None if has_variables(path) => self.of_variables(path, parsed(old), parsed(new)),

@@ -13,7 +13,8 @@ use crate::scenario::tree::Tree;
 const TASKS: &str = "roles/app/tasks/main.yml";
 const TEMPLATE: &str = "roles/app/templates/app.conf.j2";
 const DEFAULTS: &str = "roles/app/defaults/main.yml";
-const BASE: [(&str, &str); 8] = [
+const ARGUMENTS: &str = "roles/app/meta/argument_specs.yml";
+const BASE: [(&str, &str); 9] = [
     ("cluster.yml", "- {hosts: all, roles: [{role: app, when: app_enabled}]}\n"),
     ("reset.yml", "- {hosts: all, tasks: [{name: Wipe, command: wipe}]}\n"),
     (
@@ -34,6 +35,7 @@ const BASE: [(&str, &str); 8] = [
     ("roles/lost/tasks/main.yml", "- {name: Lost, command: d}\n"),
     ("roles/app/molecule/converge.yml", "- hosts: a\n"),
     ("docs/app.md", "words\n"),
+    (ARGUMENTS, "argument_specs: {main: {options: {port: {type: int}}}}\n"),
 ];
 
 /// Each planned trial as its variables and playbooks, and then each gap and each inert file.
@@ -107,6 +109,8 @@ fn plan(edits: &[(&str, &str, &str)]) -> Vec<String> {
     &[(TEMPLATE, "'yes'", "yes")],
     &["app_enabled: true cluster.yml", "app_enabled: true mode: two cluster.yml"]
 )]
+#[case(&[(TASKS, "command: a", "command: a, register: r")], &["app_enabled: true cluster.yml cluster.yml"])]
+#[case(&[(ARGUMENTS, "int", "str")], &["app_enabled: true cluster.yml"])]
 #[case(&[(TASKS, "command: c", "command: z")], &["it needs `ansible_os_family == 'Suse'`"])]
 #[case(&[("roles/lost/tasks/main.yml", "command: d", "command: z")], &["no playbook leads to it"])]
 #[case(&[(TASKS, "command: a", "command:  \"a\"")], &["only its comments or its layout change"])]
