@@ -114,27 +114,13 @@ impl Triage<'_> {
         }
 
         found.stage = Stage::Bisect;
-        let passes = at_master.outcome == Outcome::Success;
-        // master may hide a fix by refusing old settings. And without `until`, a search is slow.
-        let mut releases = Vec::new();
-        if at_master.outcome != Outcome::KnownError && !(passes && has_until) {
-            releases = self.releases_after(&broken, &master).await?;
-        }
-        if !passes {
-            releases.extend(self.releases_before(&broken).await?);
-        }
-        let good = match self.first_passing(scenario, releases, &error).await? {
-            Ok(release) => release,
-            Err(_) if passes => {
-                if !has_until {
-                    *scenario = shrink::to_the_end(scenario);
-                    note(scenario, at_master);
-                }
-                master
-            }
-            Err(tried) => return save(scenario).map(|()| Some(Halt::NoPassingRelease(tried))),
-        };
+        let good =
+            self.passing_end(scenario, [&broken, &master], at_master, has_until, &error).await?;
         save(scenario)?;
+        let good = match good {
+            Ok(good) => good,
+            Err(tried) => return Ok(Some(Halt::NoPassingRelease(tried))),
+        };
         let search = bisect::Request {
             scenario: Arc::new(scenario.check()?),
             good: good.reference,
@@ -151,6 +137,35 @@ impl Triage<'_> {
             }
             Err(refusal) => Ok(Some(Halt::Refused(refusal))),
         }
+    }
+
+    /// The other end of the search, or else the trials of the releases that did not pass.
+    async fn passing_end(
+        &self,
+        scenario: &mut Definition,
+        [broken, master]: [&Revision; 2],
+        at_master: &Record,
+        has_until: bool,
+        error: &str,
+    ) -> Result<Result<Revision, Vec<Record>>> {
+        let passes = at_master.outcome == Outcome::Success;
+        // master may hide a fix by refusing old settings. And without `until`, a search is slow.
+        let mut releases = Vec::new();
+        if at_master.outcome != Outcome::KnownError && !(passes && has_until) {
+            releases = self.releases_after(broken, master).await?;
+        }
+        if !passes {
+            releases.extend(self.releases_before(broken).await?);
+        }
+        let release = self.first_passing(scenario, releases, error).await?;
+        if release.is_ok() || !passes {
+            return Ok(release);
+        }
+        if !has_until {
+            *scenario = shrink::to_the_end(scenario);
+            note(scenario, at_master);
+        }
+        Ok(Ok(master.clone()))
     }
 
     /// Tries the scenario and notes the outcome in it. It loses an `until` that the commit lacks.
