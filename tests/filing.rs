@@ -84,6 +84,7 @@ fn with_no_failure_none_is_invented(folder: TempDir) {
 #[case("ansible-playbook cluster.yml -b -C", "- run: cluster.yml -b\n  - run: cluster.yml -b -C")]
 #[case("We have a separate etcd.", "[etcd]\n  etcd1\n")]
 #[case("We start with no workers.", "[kube_node]\n  [k8s_cluster")]
+#[case("We start with no workers.\nansible-playbook cluster.yml -b -l <x>", "no worker can")]
 #[case("reset.yml fails on a clean machine.", "the hosts seem to be new")]
 #[case("ansible-playbook scale.yml -b -l <new node>", "run: scale.yml -b --limit=worker2\n")]
 #[case("ansible-playbook remove-node.yml -b -e node=$NODE", "node.yml -b -e node=worker2 ")]

@@ -84,9 +84,16 @@ pub(super) enum FileUse {
 /// Gives the value that a flag has in place of a file's path, or `None` if the file is not at hand.
 type Locate<'a> = &'a mut dyn FnMut(FileUse, &str) -> Option<String>;
 
-/// Every `ansible-playbook` command in the text, without its files.
+/// Every `ansible-playbook` command in a report's text, without its files and its placeholders.
 pub(super) fn find(text: &str) -> Vec<Command> {
-    find_with(text, &mut |_, _| None)
+    let text = regex!(r"<\w[\w ,.-]*>").replace_all(text, "<value>");
+    let mut commands = find_with(&text, &mut |_, _| None);
+    for command in &mut commands {
+        for (flag, value) in std::mem::take(&mut command.flags) {
+            command.add_without_placeholders(&flag, value);
+        }
+    }
+    commands
 }
 
 /// The same for the form's own field, where an alias or a wrapper may stand for `ansible-playbook`.
@@ -105,6 +112,7 @@ pub(super) fn files(text: &str) -> Vec<(FileUse, String)> {
     files
 }
 
+/// The commands as they were typed, with their files where `locate` puts them.
 pub(super) fn find_with(text: &str, locate: Locate) -> Vec<Command> {
     let joined = regex!(r"\\[ \t]*\n")
         .replace_all(text, " ")
@@ -116,7 +124,6 @@ pub(super) fn find_with(text: &str, locate: Locate) -> Vec<Command> {
         // A line that is copied out of a script's string has all its quotes escaped.
         let is_escaped = !regex!(r#"(^|[^\\])["']"#).is_match(rest);
         let rest = if is_escaped { rest.replace("\\\"", "\"") } else { rest.to_owned() };
-        let rest = regex!(r"<\w[\w ,.-]*>").replace_all(&rest, "<value>");
         let words = shlex::split(&rest)
             .unwrap_or_else(|| rest.split_whitespace().map(str::to_owned).collect());
         let mut words = words
@@ -201,7 +208,7 @@ impl Command {
         } else if !LOCAL.contains(&flag)
             && !regex!("^(-v+|--verbose|--ask-vault-pass(word)?)$").is_match(flag)
         {
-            self.add_without_placeholders(flag, value);
+            self.flags.push((flag.to_owned(), value));
         }
     }
 
@@ -337,6 +344,13 @@ mod tests {
     #[case("ansible-playbook [core 2.16.3]", "")]
     fn the_reporters_paths_go(#[case] text: &str, #[case] expected: &str) {
         assert_eq!(find(text).iter().map(Command::line).collect::<Vec<_>>().join("; "), expected);
+    }
+
+    #[test]
+    fn a_command_that_the_user_types_has_no_placeholders() {
+        let typed = "reset.yml -e 'motd=<b> path=$HOME'";
+        let found = find_with(&format!("ansible-playbook {typed}"), &mut |_, _| None);
+        assert_eq!(found[0].line(), typed);
     }
 
     #[rstest]

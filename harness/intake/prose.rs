@@ -58,10 +58,10 @@ pub(super) fn tells_of_second_run(text: &str) -> bool {
     .is_match(text)
 }
 
-/// Whether the hosts had never had a cluster.
+/// Whether the hosts had never had a cluster. One that is called new in passing may have joined it.
 pub(super) fn tells_of_bare_hosts(text: &str) -> bool {
     regex!(
-        r"(?i)\b(fresh|clean|new|bare|pristine|blank)(ly \w+)? (node|host|machine|server|vm)s?\b|\b(before|prior to) (the |any )?(first )?(install|deploy)|\bnever (been )?(install|deploy)"
+        r"(?i)\b(on|against) (\w+ ){0,2}(fresh|clean|new|bare|pristine|blank)(ly \w+)? (node|host|machine|server|vm)s?\b|\b(before|prior to) (the |any )?(first )?(install|deploy)|\bnever (been )?(install|deploy)"
     )
     .is_match(text)
 }
@@ -153,6 +153,14 @@ mod tests {
     #[case("It is slow.", None)]
     fn a_deed_gives_its_playbook(#[case] text: &str, #[case] playbook: Option<&str>) {
         assert_eq!(playbook_described(text), playbook);
+    }
+
+    #[rstest]
+    #[case("It fails on three freshly installed servers", true)]
+    #[case("We run it before the first install", true)]
+    #[case("We added a new node last week, and now reset.yml hangs", false)]
+    fn hosts_may_never_have_had_a_cluster(#[case] text: &str, #[case] expected: bool) {
+        assert_eq!(tells_of_bare_hosts(text), expected);
     }
 
     #[rstest]

@@ -54,10 +54,13 @@ impl Plan<'_> {
         let lacks_limit = self.has_made_up_command
             && ["cluster.yml", "upgrade-cluster.yml"].contains(&self.tested().playbook)
             && (self.needs.limit || prose::tells_of_limit(&told));
-        let Some(worker) = self.a_worker() else { return };
+        let worker = self.a_worker();
         for command in self.commands.iter_mut().filter(|one| lacks_limit || one.has_blank_limit) {
-            command.flags.push(("--limit".into(), Some(worker.clone())));
-            let gap = "the run seems to have had a --limit; one worker stands in";
+            command.flags.extend(worker.clone().map(|worker| ("--limit".into(), Some(worker))));
+            let gap = match worker {
+                Some(_) => "the run seems to have had a --limit; one worker stands in",
+                None => "the run seems to have had a --limit, and no worker can stand in",
+            };
             self.gaps.insert((Key::Steps, gap.into()));
         }
     }
