@@ -66,7 +66,7 @@ pub(crate) struct Solver<'a> {
     outline: &'a Outline<'a>,
     /// The sample's win over the roles'.
     defaults: IndexMap<&'a str, &'a Value>,
-    /// The values that the sample and the roles show in comments, and those of the CI cases.
+    /// The values that the sample and the roles show in comments, those of the CI cases, and the docs'.
     examples: IndexMap<String, Value>,
 }
 
@@ -79,6 +79,13 @@ fn examples_in(text: &str) -> impl Iterator<Item = (String, Value)> {
     })
 }
 
+fn examples_in_doc(text: &str) -> impl Iterator<Item = (String, Value)> {
+    let blocks = regex!(r"(?ms)^ *```\w* *\n(.*?)^ *```").captures_iter(text);
+    blocks.filter_map(|block| block[1].parse::<Value>().ok()).flat_map(|block| {
+        Vec::from_iter(block.entries().map(|(name, value)| (name.to_owned(), value.clone())))
+    })
+}
+
 impl<'a> Solver<'a> {
     pub fn new(outline: &'a Outline<'a>) -> Self {
         let tree = outline.tree;
@@ -86,10 +93,11 @@ impl<'a> Solver<'a> {
         let has_examples = regex!(r"^(inventory/sample/|roles/.*/defaults/)");
         let texts = tree.texts.iter().rev().filter(|(path, _)| has_examples.is_match(path));
         let mut examples: IndexMap<_, _> = texts.flat_map(|(_, text)| examples_in(text)).collect();
-        for case in tree.cases().unwrap_or_default() {
-            for (name, value) in case.variables.into_iter().filter(|(_, value)| is_true(value)) {
-                examples.entry(name).or_insert(value);
-            }
+        let cases = tree.cases().unwrap_or_default().into_iter().flat_map(|case| case.variables);
+        let docs = tree.texts.iter().filter(|(path, _)| regex!(r"^docs/.*\.md$").is_match(path));
+        let shown = cases.chain(docs.flat_map(|(_, text)| examples_in_doc(text)));
+        for (name, value) in shown.filter(|(_, value)| is_true(value)) {
+            examples.entry(name).or_insert(value);
         }
         examples.insert("ip".into(), "{{ ansible_host }}".into());
         examples.extend(["http_proxy", "https_proxy"].map(|name| (name.into(), PROXY.into())));
@@ -171,6 +179,8 @@ impl<'a> Solver<'a> {
     ) -> Option<Demands> {
         let text =
             regex!(r#"ansible_facts(?:\[['"](\w+)['"]\]|\.(\w+))"#).replace(text, "ansible_$1$2");
+        // A mapping has items if it is not empty.
+        let text = regex!(r"\.(items|keys|values)\(\)").replace(&text, "");
         if let Some(found) = regex!(r#"^['"](\w+)['"] (not )?in group_names$"#).captures(&text) {
             let needs_a_host = wanted == found.get(2).is_none();
             return (!needs_a_host || !EMPTY_GROUPS.contains(&&found[1])).then_some(demands);
@@ -198,9 +208,10 @@ impl<'a> Solver<'a> {
         demands.several_control_planes |= wanted && not_first.is_match(&text);
         let shape = regex!(
             r#"(?x)^(?<name>\w+)(?<part>[.\w]*)
-            (?:\ *\|\ *(?:d|default)\((?<default>[^()]*)\)|\ *\|\ *(?:bool|string|list))*
+            (?:\ *\|\ *(?:d|default)\((?<default>[^()]*)\)|\ *\|\ *(?:bool|string|list|dict2items))*
             (?:\ +is\ (?<is_not>not\ )?(?<is>defined|undefined)
-              |\ *\|\ *length(?:\ *>\ *0)?
+              |\ +is\ (?:sameas\ )?true
+              |\ *\|\ *length(?:\ *(?:>|!=|(?<is_empty>==))\ *0)?
               |\ *(?<equals>[!=]=)\ *['"](?<word>[^'"]*)['"]
               |\ (?<not_in>not\ )?in\ \[(?<list>.*)\])?$"#
         );
@@ -218,7 +229,7 @@ impl<'a> Solver<'a> {
             (Some(is), ..) => (Test::Defined, has("is_not").is_some() != (is == "undefined")),
             (_, Some(word), _) => (Test::OneOf(vec![word.into()]), has("equals") == Some("!=")),
             (.., Some(list)) => (Test::OneOf(words(list)), has("not_in").is_some()),
-            _ => (Test::True, false),
+            _ => (Test::True, has("is_empty").is_some()),
         };
         let (name, wanted) = (&found["name"], wanted != is_negated);
         let fallback = has("default").map(|text| text.parse().unwrap_or_else(|_| Value::null()));

@@ -38,10 +38,15 @@ fn tree(more: &[(&str, &str)]) -> Tree {
 #[case(&["kube_version is version('1.9.0', '<')"], Err("kube_version is version('1.9.0', '<')"))]
 #[case(&["plugin == 'a'", "plugin == 'b'"], Err("plugin == 'b'"))]
 #[case(&["ansible_os_family == \"RedHat\""], Err("ansible_os_family == \"RedHat\""))]
+#[case(&["options is defined"], Ok("options: a: b"))]
+#[case(&["options.items() | length > 0", "extra is sameas true"], Ok("options: a: b extra: true"))]
+#[case(&["pools | length != 0"], Ok("pools: - one"))]
+#[case(&["pools | length == 0", "pools"], Err("pools"))]
 #[case(&["no_example is defined"], Err("no_example is defined"))]
 #[case(&["'bastion' in group_names"], Err("'bastion' in group_names"))]
 fn conditions_give_their_settings(#[case] all: &[&str], #[case] expected: Result<&str, &str>) {
-    let tree = tree(&[]);
+    let doc = "```sh\n$ run: [\n```\nThen:\n  ```yml\n  options:\n    a: b\n  mirror: c\n  ```\n";
+    let tree = tree(&[("docs/vars.md", doc)]);
     let outline = Outline::new(&tree);
     let all = Vec::from_iter(all.iter().map(|&one| one.to_owned()));
     let found = Solver::new(&outline).meet(&all, &Demands::default());
