@@ -10,7 +10,7 @@ use super::targets::Target;
 use super::variations::{self, Variation};
 use crate::kubespray::Diff;
 use crate::playbooks::{Demands, Entry, Kind, Outline, Route, SHOWS_CAUSES, Solver, role_of};
-use crate::scenario::definition::Step;
+use crate::scenario::definition::{Step, Variables};
 use crate::scenario::{Definition, Install, Os, Scenario};
 
 /// A guess can be wrong, so a part gets another, but not one after another until the time is up.
@@ -51,6 +51,9 @@ pub(super) struct Chooser<'a> {
     /// Those that no trial has had yet.
     pub variations: Vec<Variation>,
     varied: usize,
+    /// The settings of the last ready-made scenario that was chosen. Conditions may not show all
+    /// that it needed to reach the change, so the variations start from them.
+    reached_with: Variables,
 }
 
 fn variables(definition: &Definition) -> Demands {
@@ -93,7 +96,7 @@ impl<'a> Chooser<'a> {
             .map(|target| target.sites.iter().flat_map(|site| site.routes(outline)).collect());
         let (routes, progress) = (routes.collect(), vec![Progress::default(); targets.len()]);
         let (solver, made, refusals) = (Solver::new(outline), Vec::new(), Vec::new());
-        let (variations, varied) = Default::default();
+        let (variations, varied, reached_with) = Default::default();
         Self {
             outline,
             solver,
@@ -106,6 +109,7 @@ impl<'a> Chooser<'a> {
             refusals,
             variations,
             varied,
+            reached_with,
         }
     }
 
@@ -126,6 +130,8 @@ impl<'a> Chooser<'a> {
 
     fn vary(&mut self) -> Option<Candidate> {
         let mut recipe = Recipe::default();
+        // If the settings are at fault, the second scenario is without them.
+        recipe.demands.set = std::mem::take(&mut self.reached_with);
         for variation in self.variations.iter().filter(|_| self.varied < VARIED) {
             let ways = variation.routes.iter().filter_map(|route| self.along(route, &recipe));
             let way = ways.min_by_key(Recipe::rank);
@@ -308,6 +314,9 @@ impl<'a> Chooser<'a> {
         }
         self.ready_made.retain(|(one, _)| one.name != chosen.definition.name);
         self.made.extend(chosen.recipe.clone());
+        if chosen.recipe.is_none() {
+            self.reached_with = variables(&chosen.definition).set;
+        }
         for &at in &chosen.aims {
             self.progress[at].attempts += 1;
             self.progress[at]

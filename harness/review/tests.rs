@@ -150,6 +150,33 @@ fn a_role_s_own_check_is_foreseen_and_any_other_is_learnt_from_its_refusal() {
 }
 
 #[test]
+fn a_condition_that_has_moved_is_varied_in_the_case_that_reaches_it() {
+    let case = (
+        "tests/files/debian12-app.yml",
+        "cloud_image: debian-12\nmode: one\nkinds: [app]\nsafe: true\n",
+    );
+    let tasks = (TASKS, "- {template: {src: '{{ item }}.conf.j2'}, loop: '{{ kinds }}'}\n");
+    let defaults = (DEFAULTS, "app_enabled: true\nsafe: false\nkinds: []\n");
+    let layouts =
+        ("tests/cloud_playbooks/roles/packet-ci/vars/main.yml", "scenarios: {one: [[kube_node]]}");
+    let with = |text| Tree::of(&[BASE[0], layouts, case, tasks, defaults, (TEMPLATE, text)]);
+    let (base, tree) =
+        (with("a\n{% if safe %}\nb\n{% endif %}"), with("{% if safe %}\na\nb\n{% endif %}"));
+    let (outline, diff) = (Outline::new(&tree), Diff::from([(TEMPLATE.into(), [1, 2].into())]));
+    let mut coverage = Coverage::default();
+    let subject = Subject { name: "debian12-app".into(), hosts: 2, steps: 1 };
+    coverage.record(subject, vec![(TEMPLATE.into(), String::new())]);
+    let (targets, _) = Finder { outline: &outline, base: &base }.find(&diff);
+    let mut chooser =
+        Chooser::new(&outline, &coverage, targets).with_variations(&Outline::new(&base), &diff);
+    let first = chooser.next().unwrap();
+    assert_eq!(first.definition.name, "debian12-app");
+    chooser.assume(&first);
+    let varied = &chooser.next().unwrap().definition.vars["all"];
+    assert_eq!([&varied["kinds"], &varied["safe"]], [&"[app]".parse().unwrap(), &false.into()]);
+}
+
+#[test]
 fn the_recorded_coverage_can_be_read() {
     assert!(Coverage::built_in().subjects.iter().any(|one| one.name == "debian13-calico"));
 }

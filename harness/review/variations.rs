@@ -64,8 +64,8 @@ struct Place<'a> {
     path: &'a str,
     line: usize,
     condition: String,
-    /// It chooses between the parts of one expression.
-    is_inline: bool,
+    /// It is no task's `when`, so where it stands matters too.
+    is_jinja: bool,
 }
 
 fn places<'a>(outline: &Outline, diff: &'a Diff) -> Vec<Place<'a>> {
@@ -78,8 +78,7 @@ fn places<'a>(outline: &Outline, diff: &'a Diff) -> Vec<Place<'a>> {
         for found in in_jinja.captures_iter(text) {
             let line = 1 + text[..found.get_match().start()].matches('\n').count();
             let condition = found.get(1).or(found.get(2)).map(|one| text::fold(one.as_str()));
-            let is_inline = found.get(2).is_some();
-            all.extend(condition.map(|condition| Place { path, line, condition, is_inline }));
+            all.extend(condition.map(|condition| Place { path, line, condition, is_jinja: true }));
         }
         for entry in outline.in_file(path) {
             let (line, words) = (*entry.lines.start(), text::fold(entry.text));
@@ -88,7 +87,7 @@ fn places<'a>(outline: &Outline, diff: &'a Diff) -> Vec<Place<'a>> {
                 path,
                 line,
                 condition: one.clone(),
-                is_inline: false,
+                is_jinja: false,
             }));
         }
     }
@@ -147,8 +146,8 @@ pub(super) fn find(new: &Outline, old: &Outline, diff: &Diff, solver: &Solver) -
     let file = |path| if stays(path) { path } else { "" };
     for (outline, own, other) in [(old, &before, &after), (new, &after, &before)] {
         let (own_counts, other_counts) = (counts(own, file), counts(other, file));
-        for Place { path, line, condition, is_inline } in own {
-            let is_edited = *is_inline && std::ptr::eq(outline, new) && diff[*path].contains(line);
+        for Place { path, line, condition, is_jinja } in own {
+            let is_edited = *is_jinja && std::ptr::eq(outline, new) && diff[*path].contains(line);
             let terms = terms_of(condition);
             let is_own = |&term: &&str| {
                 is_edited
