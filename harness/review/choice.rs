@@ -128,6 +128,14 @@ impl<'a> Chooser<'a> {
         made
     }
 
+    /// A second run finds a cluster where the first found none.
+    fn run_again(&self, definition: &mut Definition, mut aims: impl Iterator<Item = usize>) {
+        let Definition { setup, steps, .. } = definition;
+        if setup.len() + steps.len() == 1 && aims.any(|at| self.targets[at].reads_state()) {
+            steps.extend_from_within(..);
+        }
+    }
+
     fn vary(&mut self) -> Option<Candidate> {
         let mut recipe = Recipe::default();
         // If the settings are at fault, the second scenario is without them.
@@ -145,7 +153,8 @@ impl<'a> Chooser<'a> {
             return None;
         }
         self.varied += 1;
-        let definition = self.define(&recipe);
+        let mut definition = self.define(&recipe);
+        self.run_again(&mut definition, 0..self.targets.len());
         self.made.push(recipe.clone());
         Some(Candidate { definition, recipe: Some(recipe), aims: [].into() })
     }
@@ -305,13 +314,7 @@ impl<'a> Chooser<'a> {
         let offers = offers.filter(|(candidate, _)| !candidate.aims.is_empty());
         let best = offers.min_by_key(|(one, cost)| (Reverse(one.aims.len()), *cost));
         let Some((mut chosen, _)) = best else { return self.vary() };
-        // A second run finds a cluster where the first found none.
-        let Definition { setup, steps, .. } = &mut chosen.definition;
-        if setup.len() + steps.len() == 1
-            && chosen.aims.iter().any(|&at| self.targets[at].reads_state())
-        {
-            steps.extend_from_within(..);
-        }
+        self.run_again(&mut chosen.definition, chosen.aims.iter().copied());
         self.ready_made.retain(|(one, _)| one.name != chosen.definition.name);
         self.made.extend(chosen.recipe.clone());
         if chosen.recipe.is_none() {

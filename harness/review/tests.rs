@@ -100,6 +100,14 @@ fn plan(edits: &[(&str, &str, &str)]) -> Vec<String> {
     &[(TEMPLATE, "plain", "{{ 1 if safe else 2 }} {{ list }}")],
     &["app_enabled: true cluster.yml", "app_enabled: true safe: false list: [a] cluster.yml"]
 )]
+#[case(
+    &[(TEMPLATE, "plain", "{{ mode != 'two' }} {{ safe | ternary(1, 2) }}")],
+    &["app_enabled: true cluster.yml", "app_enabled: true mode: two safe: false cluster.yml"]
+)]
+#[case(
+    &[(TASKS, "- {name: Write, template: {src: app.conf.j2}}\n", ""), (TASKS, "- {name: Other", "- {name: Write, template: {src: app.conf.j2}}\n- {name: Other")],
+    &["app_enabled: true cluster.yml", "app_enabled: true mode: two cluster.yml"]
+)]
 #[case(&[(TEMPLATE, "plain", "{{ 1 if result.rc else 2 }}")], &["app_enabled: true cluster.yml"])]
 #[case(
     &[(TEMPLATE, "as | default(1)", "as")],

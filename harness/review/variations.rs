@@ -11,7 +11,7 @@ use regex::regex;
 use super::sites::Site;
 use super::targets::is_template;
 use crate::kubespray::Diff;
-use crate::playbooks::{Demands, Outline, Route, Solver, guards_of_lines, terms_of};
+use crate::playbooks::{Demands, Entry, Outline, Route, Solver, guards_of_lines, terms_of};
 use crate::scenario::definition::Variables;
 use crate::scenario::{Data, Value};
 use crate::text;
@@ -70,14 +70,18 @@ struct Place<'a> {
 
 fn places<'a>(outline: &Outline, diff: &'a Diff) -> Vec<Place<'a>> {
     let in_jinja = regex!(
-        r"(?s)\{%[-+]?\s*(?:el)?if\s(.*?)[-+]?%\}|\{\{[^{}]*?\sif\s([^{}]*?)(?:\selse\s|-?\}\})"
+        r"(?sx)\{%[-+]?\s*(?:el)?if\s(.*?)[-+]?%\}
+        |\{\{[^{}]*?\sif\s([^{}]*?)(?:\selse\s|-?\}\})
+        |\{\{([^{}]*?)\|\s*ternary\(
+        |\{\{([^{}]*?\s(?:[!=]=|in)\s[^{}]*?)\}\}"
     );
     let mut all = Vec::new();
     for path in diff.keys() {
         let Some(text) = outline.tree.texts.get(path) else { continue };
         for found in in_jinja.captures_iter(text) {
             let line = 1 + text[..found.get_match().start()].matches('\n').count();
-            let condition = found.get(1).or(found.get(2)).map(|one| text::fold(one.as_str()));
+            let condition =
+                found.iter().skip(1).flatten().next().map(|one| text::fold(one.as_str()));
             all.extend(condition.map(|condition| Place { path, line, condition, is_jinja: true }));
         }
         for entry in outline.in_file(path) {
@@ -125,6 +129,20 @@ fn routes_to(outline: &Outline, path: &str, line: usize) -> Vec<Route> {
     site.routes(outline).into_iter().map(|route| route.with(&guards)).collect()
 }
 
+/// The entries of a file that another has moved past, or that have moved.
+fn reordered<'a>(new: &'a Outline, old: &Outline, path: &str) -> Vec<&'a Entry<'a>> {
+    let mut before = Vec::from_iter(old.in_file(path).map(|entry| Some(entry.text)));
+    let with_old_place = |entry: &'a Entry<'a>| {
+        let place = before.iter().position(|text| *text == Some(entry.text))?;
+        before[place].take().map(|_| (place, entry))
+    };
+    let kept = Vec::from_iter(new.in_file(path).filter_map(with_old_place));
+    let is_swapped = |at: usize| {
+        kept.iter().enumerate().any(|(other, (place, _))| (other < at) != (*place < kept[at].0))
+    };
+    (0..kept.len()).filter(|&at| is_swapped(at)).map(|at| kept[at].1).collect()
+}
+
 pub(super) fn find(new: &Outline, old: &Outline, diff: &Diff, solver: &Solver) -> Vec<Variation> {
     let mut all: IndexMap<String, Vec<Route>> = IndexMap::new();
     let mut add = |condition: String, routes: &[Route]| {
@@ -144,10 +162,16 @@ pub(super) fn find(new: &Outline, old: &Outline, diff: &Diff, solver: &Solver) -
     // The files that come or go count as one, since they may only have new names.
     let stays = |path: &str| [old, new].iter().all(|side| side.tree.texts.contains_key(path));
     let file = |path| if stays(path) { path } else { "" };
+    // An expression means the same in another place, and a statement does not.
+    let is_edited = |path: &str, line: usize| {
+        let words = new.tree.texts[path].lines().nth(line - 1).unwrap_or_default();
+        let was_there = old.tree.texts.get(path).is_some_and(|text| text.contains(words));
+        diff[path].contains(&line) && (!was_there || words.contains("{%"))
+    };
     for (outline, own, other) in [(old, &before, &after), (new, &after, &before)] {
         let (own_counts, other_counts) = (counts(own, file), counts(other, file));
         for Place { path, line, condition, is_jinja } in own {
-            let is_edited = *is_jinja && std::ptr::eq(outline, new) && diff[*path].contains(line);
+            let is_edited = *is_jinja && std::ptr::eq(outline, new) && is_edited(path, *line);
             let terms = terms_of(condition);
             let is_own = |&term: &&str| {
                 is_edited
@@ -164,6 +188,11 @@ pub(super) fn find(new: &Outline, old: &Outline, diff: &Diff, solver: &Solver) -
                 add(format!("not ({part})"), &routes);
             }
         }
+    }
+
+    // The order of two tasks matters only where both run.
+    for entry in diff.keys().flat_map(|path| reordered(new, old, path)) {
+        entry.conditions.iter().for_each(|one| add(one.clone(), &new.routes_to(entry)));
     }
 
     // A line that prints an empty setting, or that a task's own Jinja leaves out, has shown little.
