@@ -55,6 +55,11 @@ dimensions:
         address: 'ip6=fd00::{n}'
         vars: {enable_dual_stack_networks: true}
       stack: {doc: vars.md, says: '\*ipv6_stack\*', address: 'ip6=fd00::{n}', vars: {ipv6_stack: true}}
+      only:
+        doc: vars.md
+        says: 'IPv6 only clusters with'
+        address: 'ip6=fd00::{n}'
+        vars: {ipv4_stack: false, ipv6_stack: true}
   # kubespray's own check of a host's name is all that says which are legal.
   names:
     part: inventory
@@ -88,6 +93,9 @@ dimensions:
       flannel: {doc: README.md, says: flannel, vars: {kube_network_plugin: flannel}}
       cilium: {doc: README.md, says: cilium, vars: {kube_network_plugin: cilium, kube_owner: root}}
       kube-router: {doc: README.md, says: kube-router, vars: {kube_network_plugin: kube-router}}
+      calico-etcd: {doc: calico.md, says: 'etcd is the best datastore', vars: {calico_datastore: etcd}}
+      multus: {doc: multus.md, says: 'kube_network_plugin_multus: true', vars: {kube_network_plugin_multus: true}}
+      kube-ovn: {doc: kube-ovn.md, says: 'kube_network_plugin: kube-ovn', vars: {kube_network_plugin: kube-ovn}}
   runtime:
     part: settings
     values:
@@ -104,12 +112,18 @@ dimensions:
     values:
       checkout: {doc: README.md, says: cluster}
       collection: {doc: ansible_collection.md, says: kubernetes_sigs.kubespray.cluster, collection: true}
-  # `adds` joins the inventory only for the operation. {host} is that host, or else the last node.
+  # `adds` joins the inventory only for the operation. {host} is the host that it is `on`, or that one, or else the last node.
   operation:
     part: operation
     values:
       scale: {doc: nodes.md, says: scale.yml, adds: {worker2: [kube_node]}, run: scale.yml, percent: 60}
       upgrade: {doc: upgrades.md, says: upgrade-cluster.yml, run: upgrade-cluster.yml}
+      upgrade-control-plane:
+        doc: upgrades.md
+        says: '--limit "kube_control_plane:etcd"'
+        needs: {limit: [some], workers: [one]}
+        run: upgrade-cluster.yml
+        limit: kube_control_plane:etcd
       rerun: {doc: upgrades.md, says: ' cluster.yml', run: cluster.yml}
       add-control-plane:
         doc: nodes.md
@@ -128,6 +142,19 @@ dimensions:
         doc: nodes.md
         says: '-e node=NODE_NAME'
         needs: {workers: [one], limit: [none]}
+        run: remove-node.yml -e node={host} -e skip_confirmation=yes
+        percent: 25
+      remove-offline:
+        doc: nodes.md
+        says: '-e reset_nodes=false -e allow_ungraceful_removal=true'
+        needs: {workers: [one], limit: [none]}
+        run: remove-node.yml -e node={host} -e skip_confirmation=yes -e reset_nodes=false -e allow_ungraceful_removal=true
+        percent: 10
+      remove-control-plane:
+        doc: nodes.md
+        says: 'Remove old control plane nodes'
+        needs: {control-planes: [two, three], limit: [none]}
+        on: cp2
         run: remove-node.yml -e node={host} -e skip_confirmation=yes
         percent: 25
       reset: {doc: .md, says: reset.yml, needs: {limit: [none]}, run: reset.yml -e reset_confirmation=yes, percent: 25}
@@ -149,6 +176,20 @@ dimensions:
         percent: 25
       network: {doc: upgrades.md, says: '--tags=network', needs: {operation: [rerun]}, args: --tags=network, percent: 25}
       apps: {doc: upgrades.md, says: '--tags=apps', needs: {operation: [rerun], limit: [none]}, args: --tags=apps, percent: 25}
+      docker:
+        {doc: upgrades.md, says: '--tags=docker', needs: {operation: [rerun], runtime: [docker]}, args: --tags=docker, percent: 25}
+      preinstall:
+        doc: ansible.md
+        says: '--tags preinstall,facts --skip-tags=download,bootstrap.os'
+        needs: {operation: [rerun]}
+        args: --tags preinstall,facts --skip-tags=download,bootstrap_os,bootstrap-os
+        percent: 25
+      resolvconf:
+        doc: ansible.md
+        says: '--tags resolvconf'
+        needs: {operation: [rerun]}
+        args: -e dns_mode=none --tags resolvconf
+        percent: 10
   # A run with no limit gathers every host's facts itself. In `before`, `forget` empties the cache.
   facts:
     part: operation

@@ -63,6 +63,7 @@ impl Site {
         part != Part::Inventory
             && !choice.vars.keys().any(is_set)
             && adds_workers
+            && choice.on.is_none()
             && (self.has_worker || !needs_worker)
     }
 }
@@ -77,7 +78,7 @@ fn inventory<'a>(choices: impl Iterator<Item = &'a Choice> + Clone) -> (String, 
     let addresses = choices.clone().filter_map(|choice| choice.address.as_deref());
     let address = &Vec::from_iter(addresses).join(" ");
     let form = choices.clone().find_map(|choice| choice.name.as_deref()).unwrap_or("{host}");
-    let added = choices.flat_map(|choice| choice.adds.keys()).next();
+    let named = choices.flat_map(|choice| choice.on.iter().chain(choice.adds.keys())).next();
     // Every group is there from the start, so that a new host leaves the file of the others as it is.
     let mut groups = IndexMap::from(
         ["kube_control_plane", "etcd", "kube_node"].map(|group| (group, String::new())),
@@ -88,7 +89,7 @@ fn inventory<'a>(choices: impl Iterator<Item = &'a Choice> + Clone) -> (String, 
         text += format!("{} {}", fill(form), fill(address)).trim_end();
         text.push('\n');
         own.iter().for_each(|group| *groups.entry(group).or_default() += &(fill(form) + "\n"));
-        if added == Some(host) || added.is_none() && own.iter().any(|group| group == "kube_node") {
+        if named == Some(host) || named.is_none() && own.iter().any(|group| group == "kube_node") {
             subject = fill(form);
         }
     }

@@ -41,6 +41,7 @@ pub(super) struct Choice {
     pub vars: IndexMap<String, serde_json::Value>,
     pub collection: bool,
     pub adds: Groups,
+    pub on: Option<String>,
     pub run: Option<String>,
     pub limit: Option<String>,
     pub limited: bool,

@@ -61,6 +61,17 @@ fn a_host_has_the_addresses_of_each_dimension(#[case] words: &str, #[case] line:
     assert!(made.contains(&format!("inventory: |\n  {line}\n")), "{made}");
 }
 
+#[rstest]
+#[case("operation=remove workers=one", "node=worker1 ")]
+#[case("operation=remove-control-plane control-planes=three names=numbered", "node=12-k8s-cp2 ")]
+#[case("operation=scale limit=some names=dotted", "--limit=worker2.site.test")]
+fn an_operation_names_its_host(#[case] words: &str, #[case] argument: &str) {
+    let space = Space::whole();
+    let made = scenarios::of_case(&space, &case(&space, words), None, "case").main.check().unwrap();
+    let last = made.all_steps().last().unwrap().to_string();
+    assert!(last.contains(argument), "{last}");
+}
+
 #[test]
 fn a_value_that_the_docs_lack_is_not_drawn() {
     let docs = [
