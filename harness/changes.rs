@@ -101,6 +101,7 @@ pub(crate) fn differences(one: &Snapshot, other: &Snapshot) -> StepChanges {
     // A backup or a token has a name of its own in each run, so those that fold alike are pooled.
     let mut pooled: BTreeMap<_, [Vec<String>; 2]> = BTreeMap::new();
     for change in found.changes.drain(..).map(Change::folded) {
+        let change = change.in_one_order();
         let sides = pooled.entry((change.host, change.kind, change.name)).or_default();
         sides[0].extend(change.before);
         sides[1].extend(change.after);
@@ -123,6 +124,20 @@ pub(crate) fn differences(one: &Snapshot, other: &Snapshot) -> StepChanges {
 }
 
 impl Change {
+    /// kubespray lists hosts in the order in which they answered its `group_by`.
+    fn in_one_order(mut self) -> Self {
+        if regex::regex!("^/etc/hosts(<time>~)?$").is_match(&self.name) {
+            for text in self.before.iter_mut().chain(&mut self.after) {
+                let mut lines = Vec::from_iter(text.split_inclusive('\n'));
+                let is_address = |line: &str| line.starts_with(|c: char| c.is_ascii_digit());
+                let runs = lines.chunk_by_mut(|one, next| is_address(one) && is_address(next));
+                runs.for_each(<[_]>::sort);
+                *text = lines.concat();
+            }
+        }
+        self
+    }
+
     /// With keys, tokens and times folded away, and an object as YAML.
     pub fn folded(self) -> Self {
         let show = |text: String| match self.kind {
@@ -176,6 +191,14 @@ mod tests {
             StepChanges::between(1, &snapshot(before), &snapshot(json!({"a": {"files": plane}})));
         assert_eq!(names(&found), [""; 0]);
         assert_eq!(found.unrecorded, ["b", "the cluster's objects"]);
+    }
+
+    #[test]
+    fn the_order_of_lines_counts_but_for_the_addresses_in_the_hosts_file() {
+        let run = |text| snapshot(json!({"a": {"files": {"/etc/hosts": text, "/etc/x": text}}}));
+        let one = run("# all\n10.0.0.1 a\n10.0.0.2 b\n");
+        assert_eq!(names(&differences(&one, &run("# all\n10.0.0.2 b\n10.0.0.1 a\n"))), ["/etc/x"]);
+        assert_eq!(names(&differences(&one, &run("# all\n10.0.0.2 a\n10.0.0.1 b\n"))).len(), 2);
     }
 
     #[test]
