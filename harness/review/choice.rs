@@ -131,7 +131,7 @@ impl<'a> Chooser<'a> {
     /// A second run finds a cluster where the first found none.
     fn run_again(&self, definition: &mut Definition, mut aims: impl Iterator<Item = usize>) {
         let Definition { setup, steps, .. } = definition;
-        if setup.len() + steps.len() == 1 && aims.any(|at| self.targets[at].reads_state()) {
+        if setup.len() + steps.len() == 1 && aims.any(|at| self.targets[at].reads_state) {
             steps.extend_from_within(..);
         }
     }

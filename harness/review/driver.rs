@@ -1,10 +1,11 @@
 //! Running each chosen scenario at both commits, until all has run or something has broken.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::choice::{Candidate, Chooser};
 use super::coverage::{Coverage, Ran};
 use super::judge::{self, Side, Verdict};
+use super::patience::Patience;
 use super::targets::{Finder, Inert};
 use super::{Pair, Request, Review, Watcher};
 use crate::error::{Error, Result};
@@ -13,7 +14,7 @@ use crate::playbooks::{Kind, Outline};
 use crate::scenario::definition::{Signature, Step};
 use crate::scenario::tree::Tree;
 use crate::scenario::{Definition, Expected};
-use crate::trial::{Conditions, Options, Record, Runner, Saved, Trial};
+use crate::trial::{self, Conditions, Event, Options, Record, Runner, Saved, Trial};
 use crate::verdict::{Failure, Fault, Outcome};
 
 const ERROR: &str = "regression";
@@ -173,12 +174,13 @@ impl Driver<'_> {
         Ok(definition)
     }
 
-    /// The machine's trouble gets one more try.
+    /// The machine's trouble gets one more try. `is_enough` may end the trial at an event.
     async fn trial(
         &self,
         definition: &Definition,
         revision: &Revision,
         versions: &[String],
+        is_enough: impl Fn(Event) -> bool + Clone + Send + Sync + 'static,
     ) -> Result<Record> {
         let trial = Trial {
             scenario: Arc::new(definition.check()?),
@@ -194,7 +196,14 @@ impl Driver<'_> {
         let attempt = async || {
             let progress =
                 self.watcher.progress(&format!("{}::{}", definition.name, revision.reference));
-            let record = self.runner.run_under(&trial, &conditions, &progress).await?;
+            let (enough, is_enough) = (conditions.enough.clone(), is_enough.clone());
+            let reader = Arc::new(move |event: Event| {
+                trial::tell(event, &progress);
+                if is_enough(event) {
+                    enough.cancel();
+                }
+            });
+            let record = self.runner.watch(&trial, &conditions, reader).await?;
             self.watcher.tried(&record);
             Ok(record)
         };
@@ -206,11 +215,23 @@ impl Driver<'_> {
 
     async fn compare(&self, definition: &Definition) -> Result<Pair> {
         let Request { base, revision, jobs, .. } = self.request;
-        let (one, other) =
-            (self.trial(definition, base, &[]), self.trial(definition, revision, &[]));
+        let patience = Arc::new(Mutex::new(Patience::default()));
+        let with_change = async {
+            let record = self.trial(definition, revision, &[], |_| false).await?;
+            if let Some(failure) = judge::failure_of(&record) {
+                patience.lock().expect("no holder panics").change_failed(failure);
+            }
+            Ok::<_, Error>(record)
+        };
+        let patience = patience.clone();
+        let at_base = self.trial(definition, base, &[], move |event| {
+            patience.lock().expect("no holder panics").runs_out_at(event)
+        });
         // Both end, and so remove their labs, before an error is passed on.
-        let (at_base, with_change) =
-            if *jobs > 1 { tokio::join!(one, other) } else { (one.await, other.await) };
+        let (with_change, at_base) = match *jobs > 1 {
+            true => tokio::join!(with_change, at_base),
+            false => (with_change.await, at_base.await),
+        };
         let (at_base, with_change) = (at_base?, with_change?);
         let events = |record: &Record| {
             Saved::open(&record.dir).and_then(|saved| saved.events()).unwrap_or_default()
@@ -257,9 +278,8 @@ impl Driver<'_> {
         let Some(program) = others.iter().find(|one| one.name.starts_with("kube")).cloned() else {
             return Ok(None);
         };
-        let record = self
-            .trial(definition, &self.request.revision, std::slice::from_ref(&program.version))
-            .await?;
+        let versions = std::slice::from_ref(&program.version);
+        let record = self.trial(definition, &self.request.revision, versions, |_| false).await?;
         let task = |failure: Option<&Failure>| failure.map(|failure| failure.task.clone());
         if task(judge::failure_of(&record).as_ref()) == task(pair.failure.as_ref()) {
             // It has failed there too, so only what still stood in leaves a doubt.

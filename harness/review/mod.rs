@@ -4,6 +4,7 @@ mod choice;
 mod coverage;
 mod driver;
 mod judge;
+mod patience;
 mod recipe;
 mod sites;
 mod targets;

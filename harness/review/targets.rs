@@ -25,27 +25,14 @@ pub(super) struct Target<'a> {
     pub sites: Vec<Site<'a>>,
     /// It reads other hosts' variables.
     pub reads_hosts: bool,
+    /// It asks a node how things stand or acts on the answer, or its file has lost a task that did.
+    pub reads_state: bool,
 }
 
 /// A changed file that has no target.
 pub(super) struct Inert {
     pub path: String,
     pub reason: &'static str,
-}
-
-impl Target<'_> {
-    /// It is a task that asks a node how things stand, or acts on the answer.
-    pub fn reads_state(&self) -> bool {
-        let signs =
-            regex!(r"\bregister:|\.(stat|rc|stdout\w*)\b|\bis (not )?(changed|failed|succe)");
-        let reads = |site: &Site| match site {
-            Site::Task(entry) | Site::Within(entry, _) => {
-                entry.path == self.path && signs.is_match(entry.text)
-            }
-            _ => false,
-        };
-        self.part.starts_with("line ") && self.sites.iter().any(reads)
-    }
 }
 
 pub(super) struct Finder<'a> {
@@ -77,7 +64,8 @@ impl<'a> Finder<'a> {
             match self.of_file(path, lines) {
                 Ok(parts) => targets.extend(parts.into_iter().map(|(part, sites)| {
                     let reads_hosts = sites.iter().any(|site| self.reads_hosts(site, path, lines));
-                    Target { path: path.clone(), part, sites, reads_hosts }
+                    let reads_state = self.reads_state(&sites, path);
+                    Target { path: path.clone(), part, sites, reads_hosts, reads_state }
                 })),
                 Err(reason) => inert.push(Inert { path: path.clone(), reason }),
             }
@@ -94,6 +82,20 @@ impl<'a> Finder<'a> {
                 own.zip(1..).any(|(line, at)| lines.contains(&at) && line.contains("hostvars"))
             }
         }
+    }
+
+    fn reads_state(&self, sites: &[Site], path: &str) -> bool {
+        let signs =
+            regex!(r"\bregister:|\.(stat|rc|stdout\w*)\b|\bis (not )?(changed|failed|succe)");
+        let reads = |site: &Site| match site {
+            Site::Task(entry) | Site::Within(entry, _) => {
+                entry.path == path && signs.is_match(entry.text)
+            }
+            _ => false,
+        };
+        let count = |tree: &Tree| tree.texts.get(path).map(|text| signs.find_iter(text).count());
+        let has_lost_one = count(self.outline.tree).is_some_and(|new| Some(new) < count(self.base));
+        Outline::has_entries(path) && (has_lost_one || sites.iter().any(reads))
     }
 
     fn of_file(

@@ -26,7 +26,7 @@ const BASE: [(&str, &str); 9] = [
         "- {name: Write, template: {src: app.conf.j2}}\n\
          - {name: One, command: a, when: mode == 'one'}\n\
          - {name: Two, command: b, when: mode == 'two'}\n\
-         - {name: Other, command: c, when: ansible_os_family == 'Suse'}\n",
+         - {name: Other, command: c, register: o, when: ansible_os_family == 'Suse'}\n",
     ),
     (
         TEMPLATE,
@@ -118,6 +118,10 @@ fn plan(edits: &[(&str, &str, &str)]) -> Vec<String> {
     &["app_enabled: true cluster.yml", "app_enabled: true mode: two cluster.yml"]
 )]
 #[case(&[(TASKS, "command: a", "command: a, register: r")], &["app_enabled: true cluster.yml cluster.yml"])]
+#[case(
+    &[(TASKS, "command: a", "command: z"), (TASKS, " register: o,", "")],
+    &["app_enabled: true cluster.yml cluster.yml", "it needs `ansible_os_family == 'Suse'`"]
+)]
 #[case(&[(ARGUMENTS, "int", "str")], &["app_enabled: true cluster.yml"])]
 #[case(&[(TASKS, "command: c", "command: z")], &["it needs `ansible_os_family == 'Suse'`"])]
 #[case(&[("roles/lost/tasks/main.yml", "command: d", "command: z")], &["no playbook leads to it"])]

@@ -32,8 +32,9 @@ impl Job<'_> {
             // Toolchains and programs are fetched once for all trials, so not on this one's clock.
             let plan = survey::plan(self, lab, playbooks).await?;
             let limit = self.trial.scenario.timeout;
-            let end =
-                tokio::time::timeout(limit, Box::pin(Steps::new(self, &plan, lab).run())).await;
+            let steps = tokio::time::timeout(limit, Box::pin(Steps::new(self, &plan, lab).run()));
+            let end = self.conditions.enough.run_until_cancelled(steps).await;
+            let end = end.ok_or(Cause::NotAwaited)?;
             end.map_err(|_| Cause::TimeOut { seconds: limit.as_secs() })?
         };
         let end = self.runner.interrupt.run_until_cancelled(Box::pin(work)).await;

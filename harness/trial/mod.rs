@@ -47,6 +47,7 @@ pub use crate::verdict::Fault;
 pub(crate) use event::Reader;
 pub use event::{Event, Phase, Position};
 pub use evidence::Logged;
+pub(crate) use narration::tell;
 pub use record::{Details, Findings, Provenance, Record, StepDetails};
 pub use saved::Saved;
 
@@ -107,6 +108,8 @@ pub struct Conditions {
     pub source: Option<Source>,
     /// Keep what each step changes on the nodes, for `respray changes`.
     pub records_changes: bool,
+    /// Cancelling it ends the steps. Unlike an interrupt, it leaves a record of how far they came.
+    pub(crate) enough: CancellationToken,
 }
 
 impl Trial {
@@ -151,8 +154,7 @@ impl Runner {
         progress: &Progress,
     ) -> Result<Record> {
         let progress = progress.clone();
-        self.watch(trial, conditions, Arc::new(move |event| narration::tell(event, &progress)))
-            .await
+        self.watch(trial, conditions, Arc::new(move |event| tell(event, &progress))).await
     }
 
     /// As `run_under`, and `reader` gets every event.

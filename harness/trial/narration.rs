@@ -4,7 +4,7 @@ use super::{Event, Phase};
 use crate::progress::{Progress, WARNING};
 use crate::text;
 
-pub(super) fn tell(event: Event, progress: &Progress) {
+pub(crate) fn tell(event: Event, progress: &Progress) {
     let stage = match event {
         Event::TaskStarted(line) | Event::BuildOutput(line) => return progress.detail(line),
         Event::Phase(phase) => describe(phase),

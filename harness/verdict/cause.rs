@@ -76,6 +76,8 @@ pub enum Cause {
     InventoryTimeOut,
     /// Any other trouble with Docker, git, the disk or the network.
     Machine { detail: String },
+    /// In a review, the base was stuck after it had passed the task at which the change failed.
+    NotAwaited,
 }
 
 /// What does not go with Ansible's exit status.
@@ -221,6 +223,9 @@ impl Display for Cause {
                 write!(f, "cannot finish within the time-out of {limit}")
             }
             Self::InventoryTimeOut => f.write_str("cannot read the inventory within the time-out"),
+            Self::NotAwaited => f.write_str(
+                "it was ended in a long wait, after it had passed the task at which the change fails",
+            ),
         }
     }
 }
