@@ -37,6 +37,8 @@ pub(super) struct Hunt<'a> {
     batches: RefCell<VecDeque<Batch>>,
     /// The state has a case only once it has ended, and no other worker may take it until then.
     begun: RefCell<BTreeSet<Case>>,
+    /// The findings that a worker is shrinking or confirming.
+    settling: RefCell<BTreeSet<usize>>,
     random: RefCell<Random>,
     trials: Cell<usize>,
 }
@@ -81,6 +83,7 @@ pub(crate) async fn hunt(
             order::pairwise(&space, *seed).skip(part - 1).step_by(*parts).collect(),
         ),
         begun: RefCell::default(),
+        settling: RefCell::default(),
         random: Random(seed.wrapping_add(*part as u64)).into(),
         known: if *rediscover { Errors::new() } else { sorting::catalogue() },
         space,
@@ -96,38 +99,45 @@ pub(crate) async fn hunt(
 
 impl Hunt<'_> {
     async fn run(&self) -> Result<()> {
-        let mut until = Instant::now().checked_add(self.request.time / 3 * 2);
-        // What an earlier hunt has left comes first.
-        self.settle_findings().await?;
-        loop {
-            let mut workers = join_all((0..self.request.jobs).map(|_| self.work(until))).await;
-            // One worker's error has interrupted the others, and it is the one to tell.
-            workers.sort_by_key(|one| matches!(one, Err(Error::Interrupted)));
-            let is_exhausted =
-                workers.into_iter().collect::<Result<Vec<_>>>()?.iter().all(|&done| done);
-            self.settle_findings().await?;
-            if is_exhausted {
-                return Ok(());
-            }
-            until = Some(Instant::now());
-        }
+        let (started, earlier) = (Instant::now(), self.state.borrow().findings.len());
+        let worker = async |_| {
+            self.work(started, earlier).await.inspect_err(|_| self.runner.interrupt.cancel())
+        };
+        let mut workers = join_all((0..self.request.jobs).map(worker)).await;
+        // One worker's error has interrupted the others, and it is the one to tell.
+        workers.sort_by_key(|one| matches!(one, Err(Error::Interrupted)));
+        workers.into_iter().collect()
     }
 
-    /// Tries cases until there are none, which gives true, or until a finding waits after `until`.
-    async fn work(&self, until: Option<Instant>) -> Result<bool> {
-        while let Some(batch) = self.next_batch() {
-            for (at, case) in batch.iter().enumerate() {
-                if until.is_some_and(|until| Instant::now() >= until) && self.pending().is_some() {
-                    self.batches.borrow_mut().push_front(batch[at..].to_vec());
-                    return Ok(false);
+    /// Tries cases and settles findings until there are none. `earlier` findings are a former hunt's.
+    async fn work(&self, started: Instant, earlier: usize) -> Result<()> {
+        let mut cases = Batch::new().into_iter();
+        loop {
+            if cases.len() == 0 {
+                cases = self.next_batch().unwrap_or_default().into_iter();
+            }
+            let is_late = cases.len() == 0 || started.elapsed() >= self.request.time / 3 * 2;
+            let due = self.state.borrow().due(
+                &self.settling.borrow(),
+                if is_late { usize::MAX } else { earlier },
+                self.request.jobs,
+            );
+            if let Some(at) = due {
+                let rest = Vec::from_iter(cases.by_ref());
+                if !rest.is_empty() {
+                    self.batches.borrow_mut().push_front(rest);
                 }
-                if self.is_new(case) {
-                    self.begun.borrow_mut().insert(case.clone());
-                    self.try_case(case).await.inspect_err(|_| self.runner.interrupt.cancel())?;
-                }
+                self.settling.borrow_mut().insert(at);
+                self.settle(at).await?;
+                self.settling.borrow_mut().remove(&at);
+                continue;
+            }
+            let Some(case) = cases.next() else { return Ok(()) };
+            if self.is_new(&case) {
+                self.begun.borrow_mut().insert(case.clone());
+                self.try_case(&case).await?;
             }
         }
-        Ok(true)
     }
 
     fn next_batch(&self) -> Option<Batch> {

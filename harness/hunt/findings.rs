@@ -1,4 +1,4 @@
-//! Writing a finding as soon as it is met, and shrinking and confirming it later.
+//! Writing a finding as soon as it is met, and then shrinking and confirming it.
 
 use std::path::PathBuf;
 
@@ -92,29 +92,23 @@ impl Hunt<'_> {
         Ok(())
     }
 
-    /// Failures come first, since they take less to confirm.
-    pub fn pending(&self) -> Option<(usize, Finding)> {
-        let all = self.state.borrow().findings.clone().into_iter().enumerate();
-        all.filter(|(_, one)| one.status == Status::Pending).min_by_key(|(_, one)| one.is_silent)
-    }
-
-    pub async fn settle_findings(&self) -> Result<()> {
-        while let Some((at, finding)) = self.pending() {
-            let confirmed = match finding.is_silent {
-                true => self.confirm_silent(&finding).await?,
-                false => self.shrink(&finding).await?,
-            };
-            let status = if confirmed.is_some() { Status::Confirmed } else { Status::FalseAlarm };
-            let finding = Finding { status, ..finding };
-            match confirmed {
-                Some((saved, twin)) => self.report(&finding, &saved, twin.as_ref())?,
-                None => std::fs::remove_file(self.path(&finding.name, ".md"))
-                    .usage("remove a report")?,
+    pub async fn settle(&self, at: usize) -> Result<()> {
+        let finding = self.state.borrow().findings[at].clone();
+        let confirmed = match finding.is_silent {
+            true => self.confirm_silent(&finding).await?,
+            false => self.shrink(&finding).await?,
+        };
+        let mut state = self.state.borrow_mut();
+        // Other cases may have met it meanwhile.
+        let finding = &mut state.findings[at];
+        finding.status = if confirmed.is_some() { Status::Confirmed } else { Status::FalseAlarm };
+        match confirmed {
+            Some((saved, twin)) => self.report(finding, &saved, twin.as_ref())?,
+            None => {
+                std::fs::remove_file(self.path(&finding.name, ".md")).usage("remove a report")?
             }
-            self.state.borrow_mut().findings[at] = finding;
-            self.state.borrow().save(&self.request.folder)?;
         }
-        Ok(())
+        state.save(&self.request.folder)
     }
 
     /// The trial that confirms the smallest scenario, if one does.
@@ -122,10 +116,9 @@ impl Hunt<'_> {
         let path = self.path(&finding.name, ".yml");
         let scenario = Scenario::load(&path)?;
         let found = scenario.definition()?;
-        let (revision, jobs, error) =
-            (self.request.revision.clone(), self.request.jobs, Some(ERROR.to_owned()));
-        let request =
-            shrink::Request { scenario, revision, error, jobs, output: Output::replacing(&path)? };
+        let (revision, error) = (self.request.revision.clone(), Some(ERROR.to_owned()));
+        let output = Output::replacing(&path)?;
+        let request = shrink::Request { scenario, revision, error, jobs: 1, output };
         // A shrink that cannot begin takes its file away.
         let shrunk =
             shrink::shrink(self.runner, &request, self.watcher).await.or_else(|error| {

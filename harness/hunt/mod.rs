@@ -32,7 +32,7 @@ pub(crate) struct Request {
     /// The catalogue's errors are findings too.
     pub rediscover: bool,
     pub jobs: usize,
-    /// The caller ends the hunt after this time. Its last third goes to the findings.
+    /// The caller ends the hunt after this time. In its last third the findings come first.
     pub time: Duration,
     pub folder: PathBuf,
 }

@@ -91,6 +91,17 @@ impl State {
         )
     }
 
+    /// The finding that a free job should settle. The first `urgent` may have more than half the jobs.
+    pub(super) fn due(&self, taken: &BTreeSet<usize>, urgent: usize, jobs: usize) -> Option<usize> {
+        let waits =
+            |at: &usize| self.findings[*at].status == Status::Pending && !taken.contains(at);
+        let waiting = (0..self.findings.len()).filter(waits);
+        // A failure takes less to confirm.
+        waiting
+            .filter(|&at| at < urgent || taken.len() < jobs / 2)
+            .min_by_key(|&at| self.findings[at].is_silent)
+    }
+
     pub fn counts(&self) -> BTreeMap<Sort, usize> {
         let mut counts = BTreeMap::new();
         self.tried.iter().for_each(|tried| *counts.entry(tried.sort).or_default() += 1);

@@ -6,6 +6,7 @@ use super::order::{self, Random};
 use super::scenarios::{self, Site};
 use super::sorting;
 use super::space::{Case, Space};
+use super::state::{Finding, State, Status};
 use crate::scenario::tree::Tree;
 use crate::scenario::{Definition, Files};
 use crate::verdict::Failure;
@@ -134,4 +135,29 @@ fn findings_are_grouped_by_cause(
         sorting::cause(&failure, &["cp1".into(), "cp1.test".into()])
     };
     assert_eq!(cause(one) == cause(other), same);
+}
+
+#[rstest]
+#[case(&[], 0, 2, Some(2))]
+#[case(&[], 0, 1, None)]
+#[case(&[2], 0, 2, None)]
+#[case(&[2], 0, 4, Some(1))]
+#[case(&[2], 2, 2, Some(1))]
+#[case(&[1, 2], 3, 4, None)]
+fn half_of_the_jobs_hunt_on_unless_a_finding_is_urgent(
+    #[case] taken: &[usize],
+    #[case] urgent: usize,
+    #[case] jobs: usize,
+    #[case] expected: Option<usize>,
+) {
+    let all = [(Status::Confirmed, false), (Status::Pending, true), (Status::Pending, false)];
+    let findings = all.map(|(status, is_silent)| Finding {
+        name: String::new(),
+        cause: String::new(),
+        cases: 1,
+        status,
+        is_silent,
+    });
+    let state = State { findings: findings.into(), ..State::default() };
+    assert_eq!(state.due(&taken.iter().copied().collect(), urgent, jobs), expected);
 }
