@@ -18,6 +18,7 @@ use crate::trial::{self, Conditions, Event, Options, Record, Runner, Saved, Tria
 use crate::verdict::{Failure, Fault, Outcome};
 
 const ERROR: &str = "regression";
+const UNSETTLED: &str = "another minor's program had a part, and the review was stopped before it had ruled that out; give it more time with --for";
 
 struct Driver<'a> {
     runner: &'a Runner,
@@ -142,7 +143,14 @@ impl Driver<'_> {
                 let made = candidate.recipe.iter().flat_map(|recipe| recipe.demands.set.keys());
                 pair.doubt = self.half_configured(&pair, &Vec::from_iter(made), chooser.outline());
                 if pair.doubt.is_none() {
-                    pair.doubt = self.by_another_minor(&definition, &mut pair).await?;
+                    pair.doubt = match self.by_another_minor(&definition, &mut pair).await {
+                        Err(Error::Interrupted) => {
+                            let (verdict, doubt) = (Verdict::Unknown, Some(UNSETTLED.into()));
+                            pairs.push(Pair { verdict, doubt, is_variation: false, ..pair });
+                            return Err(Error::Interrupted);
+                        }
+                        doubt => doubt?,
+                    };
                 }
                 match pair.doubt {
                     Some(_) => pair.verdict = Verdict::Unknown,
