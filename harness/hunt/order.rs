@@ -107,14 +107,31 @@ fn best(
     valued.filter(|(worth, _)| *worth >= least.max(1)).max().map(|(_, case)| case)
 }
 
-/// Any first cluster covers as many pairs, so it is one that sets nothing: a bug there meets most users.
+/// How many of these it has: a first control plane, which kubespray treats apart, another, and a worker.
+fn kinds_of_host(space: &Space, case: &Case) -> usize {
+    let members = |group: &str| {
+        let hosts = space.choices(case).flat_map(|one| &one.hosts);
+        let members = hosts.filter(|(_, groups)| groups.iter().any(|own| own == group));
+        BTreeSet::from_iter(members.map(|(host, _)| host))
+    };
+    let planes = members("kube_control_plane");
+    planes.len().min(2) + usize::from(!members("kube_node").is_subset(&planes))
+}
+
+/// Any first cluster covers as many pairs, so it is the one that most users have: it sets nothing, and
+/// has each kind of host.
 pub(super) fn pairwise(space: &Space, seed: u64) -> impl Iterator<Item = Batch> {
     let (mut random, mut covered) = (Random(seed), BTreeSet::new());
     std::iter::from_fn(move || {
         let menu = menu(space, |_, one, value| !covered.is_empty() || one.values[value].is_plain());
         let mut choose = |draws| {
-            let any = |_| draw(space, &mut random, &menu);
-            best(space, (0..draws).filter_map(any), &covered, BUILDING, 0)
+            let mut drawn =
+                Vec::from_iter((0..draws).filter_map(|_| draw(space, &mut random, &menu)));
+            if covered.is_empty() {
+                let most = drawn.iter().map(|case| kinds_of_host(space, case)).max();
+                drawn.retain(|case| Some(kinds_of_host(space, case)) == most);
+            }
+            best(space, drawn.into_iter(), &covered, BUILDING, 0)
         };
         // The last few pairs are rare.
         let first = choose(DRAWS).or_else(|| choose(DRAWS * 25))?;

@@ -40,6 +40,10 @@ fn a_seed_gives_the_same_valid_cases_and_they_cover_the_pairs() {
     }
     let is_plain = |batch: &order::Batch| space.choices(&batch[0]).all(|one| one.is_plain());
     assert!(is_plain(&batches[0]) && is_plain(&others[0]) && !is_plain(&batches[1]));
+    for seed in 1..10 {
+        let first = space.describe(&order::pairwise(&space, seed).next().unwrap()[0]);
+        assert!(first.contains("control-planes=") && first.contains("workers=one"), "{first}");
+    }
     for batch in &batches[..12] {
         let made = batch.iter().map(|case| scenarios::of_case(&space, case, None, "case"));
         let setups = made.map(|made| {
