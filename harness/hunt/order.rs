@@ -6,6 +6,8 @@ use super::space::{Case, Dimension, Part, Space};
 
 /// Times are estimates, in percent of building the case's cluster.
 const BUILDING: usize = 100;
+/// What a cluster's operations get at least. kubespray's own CI builds many clusters, and does little with them.
+const OPERATING: usize = 250;
 /// Restoring a cluster, or gathering its facts.
 const SMALL_STEP: usize = 10;
 /// A run under a limit is so many times faster.
@@ -52,7 +54,7 @@ fn draw(space: &Space, random: &mut Random, menu: &[Vec<usize>]) -> Option<Case>
     (0..2000).map(|_| any()).find(|case| space.allows(case))
 }
 
-/// A cluster gets operations until they have taken as long as it did, and then for as long as they
+/// A cluster gets operations until they have had their time, and then for as long as they
 /// are worth what a new cluster is.
 fn batch(space: &Space, random: &mut Random, first: Case, covered: &mut BTreeSet<Pair>) -> Batch {
     let going_rate = worth(space, &first, covered, BUILDING);
@@ -65,7 +67,7 @@ fn batch(space: &Space, random: &mut Random, first: Case, covered: &mut BTreeSet
         batch.push(case);
         let spent: usize = batch.iter().map(|case| operation_time(space, case)).sum();
         let drawn = (0..DRAWS).filter_map(|_| draw(space, random, &operations));
-        next = best(space, drawn, covered, 0, if spent < BUILDING { 0 } else { going_rate });
+        next = best(space, drawn, covered, 0, if spent < OPERATING { 0 } else { going_rate });
     }
     batch
 }
@@ -85,14 +87,15 @@ fn operation_time(space: &Space, case: &Case) -> usize {
     SMALL_STEP + tasks / if is_on_one_host { LIMIT_GAIN } else { 1 } + extras.sum::<usize>()
 }
 
-/// New pairs for the time that they take. A pair is tried by each task that runs, and by each host
-/// in its own role. `building` is 0 if the cluster is there already.
+/// New pairs for the time that they take. A pair is tried by the part of a playbook that `--tags` leaves,
+/// and by each host in its own role. `building` is 0 if the cluster is there already.
 fn worth(space: &Space, case: &Case, covered: &BTreeSet<Pair>, building: usize) -> usize {
     let hosts = space.choices(case).flat_map(|one| one.hosts.keys());
     let hosts = BTreeSet::from_iter(hosts).len().max(1);
     let time = (building + operation_time(space, case)) * (IDLE_HOSTS + hosts);
     let new = pairs(case).filter(|pair| !covered.contains(pair)).count();
-    new * share_of_tasks(space, case) * hosts * 10_000 / time
+    let tags = space.choices(case).filter(|one| one.run.is_none());
+    new * tags.filter_map(|one| one.percent).min().unwrap_or(BUILDING) * hosts * 10_000 / time
 }
 
 /// The case of the most worth, if any has a new pair and is worth `least`.

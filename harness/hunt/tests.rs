@@ -33,10 +33,10 @@ fn a_seed_gives_the_same_valid_cases_and_they_cover_the_pairs() {
     assert!(BTreeSet::from_iter(missed).len() * 100 < covered.len());
     assert!(batches.iter().flatten().count() > 2 * batches.len(), "clusters are shared");
     assert!(batches[..6].iter().chain(&others[..6]).flatten().count() >= 24, "from the first on");
-    for first in batches[..3].iter().chain(&others[..3]).map(|batch| &batch[0]) {
-        let hosts = BTreeSet::from_iter(space.choices(first).flat_map(|one| one.hosts.keys()));
-        let is_whole = space.choices(first).all(|one| one.percent.is_none_or(|own| own > 50));
-        assert!(hosts.len() > 1 && is_whole, "{}", space.describe(first));
+    let words = Vec::from_iter(batches[..6].iter().flatten().map(|case| space.describe(case)));
+    for operation in ["scale", "upgrade", "rerun", "remove", "reset"] {
+        let has = |case: &String| case.contains(&format!("operation={operation}"));
+        assert!(words.iter().any(has), "{operation} comes early: {words:#?}");
     }
     let is_plain = |batch: &order::Batch| space.choices(&batch[0]).all(|one| one.is_plain());
     assert!(is_plain(&batches[0]) && is_plain(&others[0]) && !is_plain(&batches[1]));
