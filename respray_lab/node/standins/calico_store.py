@@ -42,8 +42,12 @@ class InKubernetes:
         if new["kind"] != "Node":
             self.api.put(convert(new, STORED))
             return
-        change = {"metadata": {"annotations": {OF_NODE: json.dumps(new)}}}
-        self.api.ask("PATCH", place("v1", "Node", new["metadata"]["name"]), change)
+        # calico replaces a node through its status, which is all that a worker's account may do.
+        path = place("v1", "Node", new["metadata"]["name"])
+        whole = self.api.ask("GET", path)
+        whole["metadata"].setdefault("annotations", {})[OF_NODE] = json.dumps(new)
+        del whole["metadata"]["resourceVersion"]
+        self.api.ask("PUT", f"{path}/status", whole)
 
 
 class InEtcd:
