@@ -31,7 +31,7 @@ pub(crate) struct Entry<'a> {
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
-    /// With `refuses`, it is an `assert` or a `fail`.
+    /// With `refuses`, it is an `assert` or a `fail`, and not in a `rescue`, where one passes a failure on.
     Task { refuses: bool },
     /// A `meta` task, which has no result.
     Silent,
@@ -195,10 +195,16 @@ impl<'a> Outline<'a> {
         });
         for (key, inner) in node.pairs() {
             let is_role = ROLE_LISTS.contains(&key.text());
+            let first = self.entries.len();
             if is_role || LISTS.contains(&key.text()) {
                 items(Some(inner))
                     .iter()
                     .for_each(|one| self.read(file, one, &conditions, is_role));
+            }
+            for entry in self.entries[first..].iter_mut().filter(|_| key.text() == "rescue") {
+                if let Kind::Task { refuses } = &mut entry.kind {
+                    *refuses = false;
+                }
             }
         }
     }

@@ -115,3 +115,15 @@ fn a_switch_that_one_play_turns_on_leads_only_from_its_playbook() {
     };
     assert_eq!([1, 2].map(playbooks), ["cluster.yml upgrade.yml", "upgrade.yml"]);
 }
+
+#[test]
+fn a_fail_in_a_rescue_is_no_refusal() {
+    let tasks = "- block:\n  - fail:\n  rescue:\n  - block:\n    - fail:\n  always:\n  - assert: {that: x}\n";
+    let tree = tree(&[("roles/a/tasks/main.yml", tasks)]);
+    let outline = Outline::new(&tree);
+    let kind = |line| &outline.at(&format!("roles/a/tasks/main.yml:{line}")).unwrap().kind;
+    assert_eq!(
+        [2, 5, 7].map(kind),
+        [true, false, true].map(|refuses| Kind::Task { refuses }).each_ref()
+    );
+}
