@@ -32,6 +32,12 @@ dimensions:
     values:
       none: {doc: .md, says: 'act both as', hosts: {cp1: [kube_node]}}
       one: {doc: .md, says: '\[kube_node\]', hosts: {worker1: [kube_node]}}
+      reflector:
+        doc: calico.md
+        says: 'standalone route reflectors'
+        needs: {network: [calico, calico-etcd, multus]}
+        hosts: {worker1: [kube_node], rr1: [calico_rr]}
+        vars: {cluster_id: 1.0.0.1, calico_network_backend: bird, calico_vxlan_mode: Never}
   # A host has the `address` of each of the next three. {n} is its number.
   ssh:
     part: inventory
@@ -86,6 +92,17 @@ dimensions:
         vars:
           apiserver_loadbalancer_domain_name: api.example.test
           loadbalancer_apiserver: {address: 10.0.0.250, port: 8383}
+      kube-vip:
+        doc: kube-vip.md
+        says: 'kube_vip_controlplane_enabled: true'
+        needs: {ipv6: [none, dual-stack, stack], ip: [given, access]}
+        vars:
+          kube_proxy_strict_arp: true
+          kube_vip_enabled: true
+          kube_vip_arp_enabled: true
+          kube_vip_controlplane_enabled: true
+          kube_vip_address: 10.0.0.250
+          loadbalancer_apiserver: {address: 10.0.0.250, port: 6443}
   network:
     part: settings
     values:
@@ -107,12 +124,48 @@ dimensions:
         says: 'container_manager: docker'
         needs: {etcd: [stacked, apart]}
         vars: {container_manager: docker, etcd_deployment_type: docker, resolvconf_mode: docker_dns}
+  dns:
+    part: settings
+    values:
+      coredns: {doc: README.md, says: cluster}
+      dual: {doc: dns-stack.md, says: 'dns_mode: coredns_dual', vars: {dns_mode: coredns_dual}}
+      manual: {doc: dns-stack.md, says: 'dns_mode: manual', vars: {dns_mode: manual, manual_dns_server: 10.233.0.53}}
+      none: {doc: dns-stack.md, says: 'dns_mode: none', vars: {dns_mode: none}}
+      no-cache: {doc: dns-stack.md, says: enable_nodelocaldns, vars: {enable_nodelocaldns: false}}
+  security:
+    part: settings
+    values:
+      none: {doc: README.md, says: cluster}
+      encryption: {doc: hardening.md, says: 'kube_encrypt_secret_data: true', vars: {kube_encrypt_secret_data: true}}
+      no-anonymous: {doc: vars.md, says: '\*remove_anonymous_access\*', vars: {remove_anonymous_access: true}}
+      kubelet: {doc: vars.md, says: '\*kubelet_systemd_hardening\*', vars: {kubelet_systemd_hardening: true}}
+      audit: {doc: vars.md, says: '\*kubernetes_audit\*', vars: {kubernetes_audit: true}}
+  extra:
+    part: settings
+    values:
+      none: {doc: README.md, says: cluster}
+      download-once: {doc: downloads.md, says: 'download_run_once: True', vars: {download_run_once: true}}
+      etcd-events:
+        doc: defaults/main.yml
+        says: 'separate k8s events'
+        needs: {etcd: [stacked, apart]}
+        vars: {etcd_events_cluster_enabled: true}
+      etcd-metrics:
+        doc: etcd.md
+        says: etcd_metrics_service_labels
+        vars: {etcd_metrics_port: 2381, etcd_metrics_service_labels: {k8s-app: etcd}}
+      kubeconfig: {doc: getting-started.md, says: 'kubeconfig_localhost: true', vars: {kubeconfig_localhost: true}}
+      labels:
+        doc: vars.md
+        says: '\*node_taints\*'
+        vars: {node_labels: {site: one}, node_taints: ['site=one:PreferNoSchedule']}
   install:
     part: settings
     values:
       checkout: {doc: README.md, says: cluster}
       collection: {doc: ansible_collection.md, says: kubernetes_sigs.kubespray.cluster, collection: true}
   # `adds` joins the inventory only for the operation. {host} is the host that it is `on`, or that one, or else the last node.
+  # In `before`, `stop` takes that host down, and `forget` empties the fact cache.
   operation:
     part: operation
     values:
@@ -121,9 +174,11 @@ dimensions:
       upgrade-control-plane:
         doc: upgrades.md
         says: '--limit "kube_control_plane:etcd"'
-        needs: {limit: [some], workers: [one]}
+        needs: {limit: [some], workers: [one, reflector]}
         run: upgrade-cluster.yml
         limit: kube_control_plane:etcd
+      upgrade-unsafely:
+        {doc: upgrades.md, says: '-e upgrade_cluster_setup=true', needs: {limit: [none]}, run: cluster.yml -e upgrade_cluster_setup=true}
       rerun: {doc: upgrades.md, says: ' cluster.yml', run: cluster.yml}
       add-control-plane:
         doc: nodes.md
@@ -131,6 +186,13 @@ dimensions:
         needs: {etcd: [stacked, apart], limit: [none]}
         adds: {cp4: [kube_control_plane]}
         run: cluster.yml
+      add-control-plane-alone:
+        doc: nodes.md
+        says: '`--limit=kube_control_plane`'
+        needs: {etcd: [stacked, apart], limit: [some]}
+        adds: {cp4: [kube_control_plane]}
+        run: cluster.yml
+        limit: kube_control_plane
       add-etcd:
         doc: nodes.md
         says: '--limit=etcd,kube_control_plane -e ignore_assert_errors=yes'
@@ -141,13 +203,14 @@ dimensions:
       remove:
         doc: nodes.md
         says: '-e node=NODE_NAME'
-        needs: {workers: [one], limit: [none]}
+        needs: {workers: [one, reflector], limit: [none]}
         run: remove-node.yml -e node={host} -e skip_confirmation=yes
         percent: 25
       remove-offline:
         doc: nodes.md
         says: '-e reset_nodes=false -e allow_ungraceful_removal=true'
-        needs: {workers: [one], limit: [none]}
+        needs: {workers: [one, reflector], limit: [none]}
+        before: [stop, forget]
         run: remove-node.yml -e node={host} -e skip_confirmation=yes -e reset_nodes=false -e allow_ungraceful_removal=true
         percent: 10
       remove-control-plane:
@@ -157,7 +220,24 @@ dimensions:
         on: cp2
         run: remove-node.yml -e node={host} -e skip_confirmation=yes
         percent: 25
+      remove-etcd-offline:
+        doc: nodes.md
+        says: 'Remove an old etcd node'
+        needs: {etcd: [stacked], control-planes: [three], limit: [none]}
+        on: cp3
+        before: [stop, forget]
+        run: remove-node.yml -e node={host} -e skip_confirmation=yes -e reset_nodes=false -e allow_ungraceful_removal=true
+        percent: 10
+      replace:
+        doc: nodes.md
+        says: 'Adding/replacing a worker node'
+        needs: {workers: [one, reflector], facts: [warm, refreshed]}
+        before: ['remove-node.yml -e node={host} -e skip_confirmation=yes']
+        run: scale.yml
+        percent: 75
       reset: {doc: .md, says: reset.yml, needs: {limit: [none]}, run: reset.yml -e reset_confirmation=yes, percent: 25}
+      rebuild:
+        {doc: .md, says: reset.yml, needs: {limit: [none]}, before: [reset.yml -e reset_confirmation=yes], run: cluster.yml}
   limit:
     part: operation
     values:
@@ -168,6 +248,12 @@ dimensions:
     values:
       none: {doc: README.md, says: cluster}
       etcd: {doc: upgrades.md, says: '--tags=etcd', needs: {operation: [rerun], limit: [none]}, args: --tags=etcd, percent: 25}
+      etcd-alone:
+        doc: upgrades.md
+        says: '--tags=etcd --limit=etcd --skip-tags=etcd-secrets'
+        needs: {operation: [rerun], limit: [none]}
+        args: --tags=etcd --limit=etcd --skip-tags=etcd-secrets
+        percent: 25
       node:
         doc: upgrades.md
         says: '--tags=node'
@@ -190,7 +276,7 @@ dimensions:
         needs: {operation: [rerun]}
         args: -e dns_mode=none --tags resolvconf
         percent: 10
-  # A run with no limit gathers every host's facts itself. In `before`, `forget` empties the cache.
+  # A run with no limit gathers every host's facts itself.
   facts:
     part: operation
     values:

@@ -94,7 +94,9 @@ fn inventory<'a>(choices: impl Iterator<Item = &'a Choice> + Clone) -> (String, 
         }
     }
     text.extend(groups.iter().map(|(group, members)| format!("[{group}]\n{members}")));
-    (text + "[k8s_cluster:children]\nkube_control_plane\nkube_node\n", subject)
+    text += "[k8s_cluster:children]\n";
+    text.extend(groups.keys().filter(|group| **group != "etcd").map(|group| format!("{group}\n")));
+    (text, subject)
 }
 
 pub(super) fn of_case(space: &Space, case: &Case, site: Option<&Site>, name: &str) -> Scenarios {
@@ -139,10 +141,10 @@ pub(super) fn of_case(space: &Space, case: &Case, site: Option<&Site>, name: &st
     let mut twin = main.clone();
     twin.name.push_str("-twin");
     for command in choices().flat_map(|choice| &choice.before) {
-        main.steps.push(if command == "forget" {
-            Step::ForgetFacts
-        } else {
-            Step::Run(run(command))
+        main.steps.push(match command.as_str() {
+            "forget" => Step::ForgetFacts,
+            "stop" => Step::Stop(subject.clone()),
+            _ => Step::Run(run(command)),
         });
     }
     main.steps.push(Step::Run(run(&format!("{full} {limit}"))));

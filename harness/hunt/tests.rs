@@ -78,6 +78,16 @@ fn an_operation_names_its_host(#[case] words: &str, #[case] argument: &str) {
 }
 
 #[test]
+fn a_host_that_is_removed_offline_is_down_and_its_facts_are_gone() {
+    let space = Space::whole();
+    let case = case(&space, "operation=remove-offline workers=reflector");
+    let made = scenarios::of_case(&space, &case, None, "case").main;
+    assert!(made.to_yaml().contains("  kube_node\n  calico_rr\n"), "{}", made.to_yaml());
+    let steps = Vec::from_iter(made.check().unwrap().all_steps().map(ToString::to_string));
+    assert_eq!(steps[1..3], ["stop worker1", "forget facts"]);
+}
+
+#[test]
 fn a_value_that_the_docs_lack_is_not_drawn() {
     let docs = [
         ("docs/nodes.md", "Run scale.yml"),
