@@ -15,6 +15,9 @@ impl Signature {
     }
 }
 
+/// What Ansible says of any command or loop, before the cause.
+const PREFACES: [&str; 2] = ["non-zero return code", "One or more items failed"];
+
 /// The part of a failure's text that is the same on every machine and every day.
 fn stable_part(message: &str) -> String {
     let message = text::printable(message);
@@ -33,7 +36,7 @@ fn stable_part(message: &str) -> String {
     let parts = changing
         .split(&errors)
         .map(text::fold)
-        .filter(|part| part != "non-zero return code" || own.trim() == part);
+        .filter(|part| !PREFACES.contains(&part.as_str()) || own.trim() == part);
     let longest = parts.min_by_key(|part| std::cmp::Reverse(part.len())).unwrap_or_default();
     longest.chars().take(160).collect::<String>().trim().to_owned()
 }
@@ -73,6 +76,7 @@ mod tests {
         "Could not find or access 'openssl.conf'"
     )]
     #[case("non-zero return code\n12:01:59 no such node in /etc/x", "no such node in")]
+    #[case("One or more items failed\nsrc does not exist", "src does not exist")]
     #[case("W0101 10:00:00.1 7 a.go:6] an error that is only a warning\nerror: no", "error: no")]
     #[case("\t[WARNING Swap]: swap is on, and that is not good\nit broke", "it broke")]
     #[case("a long line that tells of the work so far\nError: it broke", "Error: it broke")]
