@@ -82,6 +82,7 @@ impl Triage<'_> {
             scenario: draft.clone(),
             revision: broken.clone(),
             error: draft.errors.keys().next().cloned(),
+            keeps_setup: false,
             jobs: *jobs,
             output: Output::new(path)?,
         };

@@ -36,7 +36,8 @@ pub(super) async fn shrink(context: &Context, args: args::Shrink) -> Result<u8> 
     let mut runner = context.runner(UPSTREAM).await?;
     runner.conditions = args.versions.conditions();
     let revision = context.unless_interrupted(runner.repository.resolve(&args.reference)).await?;
-    let request = Request { scenario, revision, error, jobs: args.jobs.get(), output };
+    let request =
+        Request { scenario, revision, error, keeps_setup: false, jobs: args.jobs.get(), output };
     let timer = args.limit.map(|limit| context.stop_after(limit));
     let shrunk = match shrink::shrink(&runner, &request, context).await? {
         Ok(shrunk) => shrunk,

@@ -56,6 +56,8 @@ impl Hunt<'_> {
         let words = failure.task.as_deref().unwrap_or(&cause).to_owned();
         let Some(finding) = self.enter(cause, &words, false) else { return Ok(()) };
         let mut found = definition.clone();
+        // The case's own title names values that shrinking will take out.
+        found.title = Some(format!("{words} fails"));
         if failure.step.is_none() {
             found.steps = std::mem::take(&mut found.setup);
         }
@@ -118,7 +120,9 @@ impl Hunt<'_> {
         let found = scenario.definition()?;
         let (revision, error) = (self.request.revision.clone(), Some(ERROR.to_owned()));
         let output = Output::replacing(&path)?;
-        let request = shrink::Request { scenario, revision, error, jobs: 1, output };
+        // The docs allow an operation only on a cluster that has been built.
+        let request =
+            shrink::Request { scenario, revision, error, keeps_setup: true, jobs: 1, output };
         // A shrink that cannot begin takes its file away.
         let shrunk =
             shrink::shrink(self.runner, &request, self.watcher).await.or_else(|error| {

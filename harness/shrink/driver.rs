@@ -135,6 +135,13 @@ impl Driver<'_> {
         Expected::Error(self.error.clone().unwrap_or_default())
     }
 
+    fn removable(&self) -> Result<Vec<Part>> {
+        let kept = if self.request.keeps_setup { self.base.setup.len() } else { 0 };
+        let mut parts = parts::of(&self.base, &self.base.check()?);
+        parts.retain(|part| !matches!(part, Part::Step { index, .. } if *index < kept));
+        Ok(parts)
+    }
+
     fn without(&self, removed: &Parts) -> Option<Definition> {
         parts::without(&self.base, &Vec::from_iter(removed.iter().map(|&at| &self.parts[at])))
     }
@@ -142,14 +149,14 @@ impl Driver<'_> {
     /// Finds a first scenario that meets the error. The original is the last one to be tried.
     async fn open(&mut self, tree: &Tree) -> Result<Result<Record, Refusal>> {
         let (scenario, revision) = (self.base.check()?, &self.request.revision);
-        self.parts = parts::of(&self.base, &scenario);
+        self.parts = self.removable()?;
         let guesses = Guesses { original: &self.base, parts: &self.parts, tree };
         for removed in guesses.openings(&scenario) {
             let Some(record) = self.still_fails(&removed).await? else { continue };
             let gone: Vec<_> = removed.iter().map(|&at| self.parts[at].clone()).collect();
             let failure = record.failure.clone().unwrap_or_default();
             aim::at_step(&mut self.base, &failure);
-            self.parts = parts::of(&self.base, &self.base.check()?);
+            self.parts = self.removable()?;
             let removed = (0..self.parts.len()).filter(|&at| gone.contains(&self.parts[at]));
             self.improve(removed.collect())?;
             let short = aim::at_task(&self.base, &failure);

@@ -26,6 +26,8 @@ pub(crate) struct Request {
     pub revision: Revision,
     /// With `None`, it is whatever failure the scenario meets.
     pub error: Option<String>,
+    /// The steps of `setup` stay, even if the error comes on hosts that were never built.
+    pub keeps_setup: bool,
     pub jobs: usize,
     pub output: Output,
 }

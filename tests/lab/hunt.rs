@@ -25,7 +25,7 @@ fn a_bug_is_found_shrunk_and_confirmed_and_the_hunt_goes_on_from_its_folder() {
         .ends(1, "1 refused by kubespray on purpose")
         .ends(1, "'token' is undefined\n  2 cases, confirmed");
     let scenario = std::fs::read_to_string(bench.path("found/join.yml")).unwrap();
-    assert!(!scenario.contains("setup:"), "{scenario}");
+    assert!(scenario.contains("setup:") && scenario.contains("Join fails"), "{scenario}");
     assert!(std::fs::read_to_string(bench.path("found/join.md")).unwrap().starts_with("### "));
     bench.respray("run found/join.yml").ends(0, "known-error");
     assert!(!hunt().ends(1, "confirmed").said.contains("booting"));
