@@ -206,12 +206,13 @@ dimensions:
         needs: {workers: [one, reflector], limit: [none]}
         run: remove-node.yml -e node={host} -e skip_confirmation=yes
         percent: 25
+      # No pod ends on a host that is down, so its drain takes all the time that it is given.
       remove-offline:
         doc: nodes.md
         says: '-e reset_nodes=false -e allow_ungraceful_removal=true'
         needs: {workers: [one, reflector], limit: [none]}
         before: [stop, forget]
-        run: remove-node.yml -e node={host} -e skip_confirmation=yes -e reset_nodes=false -e allow_ungraceful_removal=true
+        run: remove-node.yml -e node={host} -e skip_confirmation=yes -e reset_nodes=false -e allow_ungraceful_removal=true -e drain_timeout=5s
         percent: 10
       remove-control-plane:
         doc: nodes.md
@@ -226,7 +227,7 @@ dimensions:
         needs: {etcd: [stacked], control-planes: [three], limit: [none]}
         on: cp3
         before: [stop, forget]
-        run: remove-node.yml -e node={host} -e skip_confirmation=yes -e reset_nodes=false -e allow_ungraceful_removal=true
+        run: remove-node.yml -e node={host} -e skip_confirmation=yes -e reset_nodes=false -e allow_ungraceful_removal=true -e drain_timeout=5s
         percent: 10
       replace:
         doc: nodes.md
