@@ -32,7 +32,8 @@ fn stable_part(message: &str) -> String {
         // The ending of a name that Kubernetes has generated.
         r"|-[bcdfghjklmnpqrstvwxz24-9]{5}\b\S*",
     ));
-    let errors = errors_among(own);
+    // Ansible wraps a template's error once for each variable that led to it.
+    let errors = errors_among(own.rsplit("original message: ").next().unwrap_or(own));
     let parts = changing
         .split(&errors)
         .map(text::fold)
@@ -77,6 +78,7 @@ mod tests {
     )]
     #[case("non-zero return code\n12:01:59 no such node in /etc/x", "no such node in")]
     #[case("One or more items failed\nsrc does not exist", "src does not exist")]
+    #[case("while templating '{{ a }}', original message: while '{{ b }}', original message: bad type", "bad type")]
     #[case("W0101 10:00:00.1 7 a.go:6] an error that is only a warning\nerror: no", "error: no")]
     #[case("\t[WARNING Swap]: swap is on, and that is not good\nit broke", "it broke")]
     #[case("a long line that tells of the work so far\nError: it broke", "Error: it broke")]
