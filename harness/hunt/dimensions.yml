@@ -243,7 +243,9 @@ dimensions:
     part: operation
     values:
       none: {doc: README.md, says: cluster}
-      some: {doc: nodes.md, says: '--limit=NODE_NAME', limited: true}
+      some: {doc: nodes.md, says: '--limit=NODE_NAME', needs: {install: [checkout]}, limited: true}
+      # Only a checkout's ansible.cfg keeps facts, so in a collection one limited run shows what all would.
+      uncached: {doc: nodes.md, says: '--limit=NODE_NAME', needs: {install: [collection], operation: [scale]}, limited: true}
   tags:
     part: operation
     values:
@@ -277,14 +279,14 @@ dimensions:
         needs: {operation: [rerun]}
         args: -e dns_mode=none --tags resolvconf
         percent: 10
-  # A run with no limit gathers every host's facts itself, and only a checkout's ansible.cfg keeps them.
+  # A run with no limit gathers every host's facts itself.
   facts:
     part: operation
     values:
       warm: {doc: README.md, says: cluster}
-      cold: {doc: ansible.cfg, says: fact_caching_timeout, needs: &cached {limit: [some], install: [checkout]}, before: [forget]}
-      refreshed: {doc: nodes.md, says: facts.yml, needs: *cached, before: [forget, facts.yml]}
-      partial: {doc: nodes.md, says: facts.yml, needs: *cached, before: [forget, 'facts.yml --limit=kube_control_plane']}
+      cold: {doc: ansible.cfg, says: fact_caching_timeout, needs: {limit: [some]}, before: [forget]}
+      refreshed: {doc: nodes.md, says: facts.yml, needs: {limit: [some]}, before: [forget, facts.yml]}
+      partial: {doc: nodes.md, says: facts.yml, needs: {limit: [some]}, before: [forget, 'facts.yml --limit=kube_control_plane']}
   # What the cluster is compared with, once the operation has passed.
   compare:
     part: operation
