@@ -1,0 +1,30 @@
+title: A calico route reflector that is no worker is set up
+
+inventory: |
+  [all]
+  cp1 ansible_host=10.0.0.11 ip=10.0.0.11
+  rr1 ansible_host=10.0.0.21 ip=10.0.0.21
+  [kube_control_plane]
+  cp1
+  [etcd]
+  cp1
+  [kube_node]
+  cp1
+  [calico_rr]
+  rr1
+  [k8s_cluster:children]
+  kube_control_plane
+  kube_node
+  calico_rr
+
+vars:
+  all:
+    cluster_id: 1.0.0.1
+    calico_network_backend: bird
+    calico_vxlan_mode: Never
+
+steps:
+  - run: cluster.yml --become
+
+expect:
+  46dbdd399: success
