@@ -196,7 +196,8 @@ dimensions:
       add-etcd:
         doc: nodes.md
         says: '--limit=etcd,kube_control_plane -e ignore_assert_errors=yes'
-        needs: {etcd: [stacked, apart], limit: [some]}
+        # facts.yml refuses an even number of members.
+        needs: {etcd: [stacked, apart], limit: [some], facts: [warm, cold]}
         adds: {etcd2: [etcd]}
         run: cluster.yml -e ignore_assert_errors=yes
         limit: etcd,kube_control_plane

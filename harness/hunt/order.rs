@@ -87,15 +87,15 @@ fn operation_time(space: &Space, case: &Case) -> usize {
     SMALL_STEP + tasks / if is_on_one_host { LIMIT_GAIN } else { 1 } + extras.sum::<usize>()
 }
 
-/// New pairs for the time that they take. A pair is tried by the part of a playbook that `--tags` leaves,
-/// and by each host in its own role. `building` is 0 if the cluster is there already.
+/// New pairs for the time that they take. Each host tries a pair in its own role, and a run with
+/// `--tags` counts half. `building` is 0 if the cluster is there already.
 fn worth(space: &Space, case: &Case, covered: &BTreeSet<Pair>, building: usize) -> usize {
     let hosts = space.choices(case).flat_map(|one| one.hosts.keys());
     let hosts = BTreeSet::from_iter(hosts).len().max(1);
     let time = (building + operation_time(space, case)) * (IDLE_HOSTS + hosts);
     let new = pairs(case).filter(|pair| !covered.contains(pair)).count();
-    let tags = space.choices(case).filter(|one| one.run.is_none());
-    new * tags.filter_map(|one| one.percent).min().unwrap_or(BUILDING) * hosts * 10_000 / time
+    let has_tags = space.choices(case).any(|one| one.args.is_some());
+    new * hosts * 1_000_000 / time / if has_tags { 2 } else { 1 }
 }
 
 /// The case of the most worth, if any has a new pair and is worth `least`.

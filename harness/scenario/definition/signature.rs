@@ -78,7 +78,10 @@ mod tests {
     )]
     #[case("non-zero return code\n12:01:59 no such node in /etc/x", "no such node in")]
     #[case("One or more items failed\nsrc does not exist", "src does not exist")]
-    #[case("while templating '{{ a }}', original message: while '{{ b }}', original message: bad type", "bad type")]
+    #[case(
+        "while templating '{{ a }}', original message: while '{{ b }}', original message: bad type",
+        "bad type"
+    )]
     #[case("W0101 10:00:00.1 7 a.go:6] an error that is only a warning\nerror: no", "error: no")]
     #[case("\t[WARNING Swap]: swap is on, and that is not good\nit broke", "it broke")]
     #[case("a long line that tells of the work so far\nError: it broke", "Error: it broke")]
