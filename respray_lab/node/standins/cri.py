@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from respray_lab.node.standins.call import Refusal
 
 Message = dict[int, list[Any]]
+POD_METADATA = ("name", "uid", "namespace")
 
 
 def varint(number: int) -> bytes:

@@ -15,7 +15,7 @@ from respray_lab.common import programs
 from respray_lab.common.unmodelled import record_unmodelled
 from respray_lab.node.standins import network_agents, wire
 from respray_lab.node.standins.call import Refusal
-from respray_lab.node.standins.cri import Message, decode, encode
+from respray_lab.node.standins.cri import POD_METADATA, Message, decode, encode
 from respray_lab.node.standins.runtime import full_name
 
 UNKNOWN, UNIMPLEMENTED, UNAVAILABLE = 2, 12, 14
@@ -66,7 +66,7 @@ class Daemon:
         if method == "ListPodSandbox":
             return encode(
                 [
-                    encode(key, encode(pod["name"], pod["uid"]), int(not pod["running"]))
+                    encode(key, encode(*map(pod.get, POD_METADATA)), int(not pod["running"]))
                     for key, pod in self.ask("pods").items()
                 ]
             )

@@ -108,7 +108,7 @@ class Pods:
                 network_agents.run(api, pod)
                 if uid not in running:
                     entry = {"name": pod["metadata"]["name"], "uid": uid, "images": images}
-                    runtime.ask("run", pod=entry)
+                    runtime.ask("run", pod={**entry, "namespace": pod["metadata"]["namespace"]})
             except Refusal:
                 self.report(api, pod, "Pending", False)
                 raise

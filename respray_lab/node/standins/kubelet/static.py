@@ -52,6 +52,7 @@ class StaticPod:
         spec = self.manifest["spec"]
         images = [container["image"] for container in spec["containers"]]
         pod = {"name": self.name, "uid": self.uid, "images": images, "static": True}
+        pod["namespace"] = self.manifest["metadata"].get("namespace", "default")
         return {**pod, "spec": spec if self.has_program else None}
 
 

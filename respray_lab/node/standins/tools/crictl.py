@@ -56,9 +56,22 @@ def show(call: Call, found: list[tuple[str, str, bool]]) -> None:
             print(identity if call.has("--quiet") else f"{identity[:13]}   {name}")
 
 
-@tool.command("pods", "--name= -q|--quiet")
+def describe_pod(pod: Message) -> dict[str, object]:
+    given = decode(pod[2][0])
+    metadata = {key: b"".join(given[at]).decode() for at, key in enumerate(cri.POD_METADATA, 1)}
+    state = "SANDBOX_NOTREADY" if sum(pod[3]) else "SANDBOX_READY"
+    return {"id": pod[1][0].decode(), "metadata": metadata, "state": state}
+
+
+@tool.command("pods", "--name= -q|--quiet -o|--output=")
 def pods(call: Call) -> None:
-    show(call, all_pods(call))
+    if not call.has("--output"):
+        show(call, all_pods(call))
+    elif call.value("--output") == "json" and not call.has("--name"):
+        found = map(decode, ask(call, "ListPodSandbox")[1])
+        print(json.dumps({"items": list(map(describe_pod, found))}, indent=2))
+    else:
+        raise Unmodelled("this format")
 
 
 @tool.command("images", "-v|--verbose")
