@@ -40,7 +40,8 @@ pub(super) fn trials_of(run: Option<PathBuf>) -> Result<(PathBuf, Vec<Saved>)> {
         })?,
     };
     let mut all = Saved::all_in(&folder)?;
-    all.sort_by_key(|saved| saved.details.number);
+    // Differences lead from the first trial of a scenario, and a review's base may have begun later.
+    all.sort_by_key(|saved| (!saved.details.is_base, saved.details.number));
     Ok((folder, all))
 }
 

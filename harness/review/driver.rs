@@ -199,6 +199,7 @@ impl Driver<'_> {
         let conditions = Conditions {
             kube_versions: versions.to_vec(),
             records_changes: true,
+            is_base: revision.tree == self.request.base.tree,
             ..Conditions::default()
         };
         let attempt = async || {

@@ -93,6 +93,7 @@ impl Evidence {
                 respray: env!("CARGO_PKG_VERSION").into(),
                 number: run.read_dir()?.count() - 1,
                 worktree: trial.revision.is_edited(),
+                is_base: conditions.is_base,
                 ansible_args: trial.options.ansible_args.clone(),
                 kube_versions: conditions.kube_versions.clone(),
                 steps: titles.map(|(at, title)| untried(trial.position(at, &title))).collect(),

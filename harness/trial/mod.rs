@@ -108,6 +108,8 @@ pub struct Conditions {
     pub source: Option<Source>,
     /// Keep what each step changes on the nodes, for `respray changes`.
     pub records_changes: bool,
+    /// It is what a review compares a change with.
+    pub(crate) is_base: bool,
     /// Cancelling it ends the steps. Unlike an interrupt, it leaves a record of how far they came.
     pub(crate) enough: CancellationToken,
 }

@@ -183,6 +183,8 @@ pub struct Details {
     pub checkpoint: bool,
     /// The tree differs from the commit's.
     pub worktree: bool,
+    /// It is what a review compared a change with.
+    pub is_base: bool,
     pub ansible_args: Vec<String>,
     pub kube_versions: Vec<String>,
     /// `setup`, then `steps`.

@@ -48,7 +48,7 @@ fn what_did_not_run_is_named_and_the_clusters_are_compared() {
     let bench = bench();
     bench.write(TEMPLATE, "port 81\n");
     bench.write("repo/roles/unused/tasks/main.yml", "- {name: Nothing, ping: }\n");
-    let ran = bench.respray("review --worktree --json");
+    let ran = bench.respray("review --worktree --json --jobs 1");
     let review = ran.ends(3, "/etc/app.conf: changed").json.last().unwrap();
     assert_eq!(review["covered"], json!(["roles/app/templates/app.conf.j2"]));
     assert_eq!(review["uncovered"], json!(["roles/unused/tasks/main.yml"]));
