@@ -14,6 +14,8 @@ const SMALL_STEP: usize = 10;
 const LIMIT_GAIN: usize = 3;
 /// The part of a run that does not grow with the inventory takes as long as so many hosts do.
 const IDLE_HOSTS: usize = 3;
+/// One cluster in so many ends with a comparison, which by its time alone would never come first.
+const COMPARED: usize = 3;
 /// Each case is the best of so many that are drawn.
 const DRAWS: usize = 40;
 
@@ -68,6 +70,13 @@ fn batch(space: &Space, random: &mut Random, first: Case, covered: &mut BTreeSet
         let spent: usize = batch.iter().map(|case| operation_time(space, case)).sum();
         let drawn = (0..DRAWS).filter_map(|_| draw(space, random, &operations));
         next = best(space, drawn, covered, 0, if spent < OPERATING { 0 } else { going_rate });
+    }
+    if random.below(COMPARED) == 0 {
+        let drawn = (0..DRAWS * 3).filter_map(|_| draw(space, random, &operations));
+        let compares = |case: &Case| space.choices(case).any(|one| one.compare.is_some());
+        let last = best(space, drawn.filter(compares), covered, 0, 0);
+        covered.extend(last.iter().flat_map(pairs));
+        batch.extend(last);
     }
     batch
 }

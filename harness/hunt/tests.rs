@@ -38,6 +38,8 @@ fn a_seed_gives_the_same_valid_cases_and_they_cover_the_pairs() {
         let has = |case: &String| case.contains(&format!("operation={operation}"));
         assert!(words.iter().any(has), "{operation} comes early: {words:#?}");
     }
+    let early = batches[..10].iter().flatten().map(|case| space.describe(case));
+    assert!(early.filter(|case| case.contains("compare=")).count() >= 2);
     let is_plain = |batch: &order::Batch| space.choices(&batch[0]).all(|one| one.is_plain());
     assert!(is_plain(&batches[0]) && is_plain(&others[0]) && !is_plain(&batches[1]));
     for seed in 1..10 {

@@ -22,7 +22,7 @@ fn a_bug_is_found_shrunk_and_confirmed_and_the_hunt_goes_on_from_its_folder() {
     bench.commit("docs");
     let hunt = || bench.respray("hunt --ref docs --for 20m -o found");
     hunt()
-        .ends(1, "1 refused by kubespray on purpose")
+        .ends(1, "2 refused by kubespray on purpose")
         .ends(1, "'token' is undefined\n  2 cases, confirmed");
     let scenario = std::fs::read_to_string(bench.path("found/join.yml")).unwrap();
     assert!(scenario.contains("setup:") && scenario.contains("Join fails"), "{scenario}");
