@@ -81,12 +81,9 @@ fn batch(space: &Space, random: &mut Random, first: Case, covered: &mut BTreeSet
     batch
 }
 
-fn share_of_tasks(space: &Space, case: &Case) -> usize {
-    space.choices(case).filter_map(|one| one.percent).min().unwrap_or(BUILDING)
-}
-
 fn operation_time(space: &Space, case: &Case) -> usize {
-    let (choices, tasks) = (space.choices(case), share_of_tasks(space, case));
+    let choices = space.choices(case);
+    let tasks = choices.clone().filter_map(|one| one.percent).min().unwrap_or(BUILDING);
     // An operation with a limit of its own names whole groups.
     let is_on_one_host =
         choices.clone().any(|one| one.limited) && choices.clone().all(|one| one.limit.is_none());

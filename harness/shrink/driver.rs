@@ -12,7 +12,7 @@ use super::{End, Refusal, Remaining, Request, Shrunk, Size, Watcher, Without, ai
 use crate::error::{Error, Result};
 use crate::kubespray::Revision;
 use crate::scenario::tree::Tree;
-use crate::scenario::{Definition, Expected};
+use crate::scenario::{Definition, Expected, Scenario};
 use crate::trial::{Options, Record, Runner, Saved};
 use crate::verdict::Outcome;
 
@@ -135,11 +135,11 @@ impl Driver<'_> {
         Expected::Error(self.error.clone().unwrap_or_default())
     }
 
-    fn removable(&self) -> Result<Vec<Part>> {
+    fn removable(&self, scenario: &Scenario) -> Vec<Part> {
         let kept = if self.request.keeps_setup { self.base.setup.len() } else { 0 };
-        let mut parts = parts::of(&self.base, &self.base.check()?);
+        let mut parts = parts::of(&self.base, scenario);
         parts.retain(|part| !matches!(part, Part::Step { index, .. } if *index < kept));
-        Ok(parts)
+        parts
     }
 
     fn without(&self, removed: &Parts) -> Option<Definition> {
@@ -149,14 +149,14 @@ impl Driver<'_> {
     /// Finds a first scenario that meets the error. The original is the last one to be tried.
     async fn open(&mut self, tree: &Tree) -> Result<Result<Record, Refusal>> {
         let (scenario, revision) = (self.base.check()?, &self.request.revision);
-        self.parts = self.removable()?;
+        self.parts = self.removable(&scenario);
         let guesses = Guesses { original: &self.base, parts: &self.parts, tree };
         for removed in guesses.openings(&scenario) {
             let Some(record) = self.still_fails(&removed).await? else { continue };
             let gone: Vec<_> = removed.iter().map(|&at| self.parts[at].clone()).collect();
             let failure = record.failure.clone().unwrap_or_default();
             aim::at_step(&mut self.base, &failure);
-            self.parts = self.removable()?;
+            self.parts = self.removable(&self.base.check()?);
             let removed = (0..self.parts.len()).filter(|&at| gone.contains(&self.parts[at]));
             self.improve(removed.collect())?;
             let short = aim::at_task(&self.base, &failure);
