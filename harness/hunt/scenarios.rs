@@ -58,7 +58,7 @@ impl Site {
         let is_set =
             |name: &String| self.definition.vars.values().any(|own| own.contains_key(name));
         let needs_worker = !choice.adds.is_empty()
-            || choice.run.as_ref().is_some_and(|run| run.contains("{host}"));
+            || choice.run.iter().chain(&choice.before).any(|run| run.contains("{host}"));
         let adds_workers = choice.adds.values().all(|groups| groups == &["kube_node"]);
         part != Part::Inventory
             && !choice.vars.keys().any(is_set)

@@ -119,6 +119,16 @@ fn the_neighbours_are_those_of_the_case_that_ran_new_tasks() {
 }
 
 #[test]
+fn a_users_only_control_plane_is_never_removed() {
+    let text =
+        "inventory: \"[kube_control_plane]\\nm\\n[kube_node]\\nm\\n\"\nsteps: [run: cluster.yml]\n";
+    let site = Site::new(Definition::parse("s", text, Files::new()).unwrap()).unwrap();
+    let operations = &Space::whole().dimensions["operation"];
+    let allows = |name: &str| site.allows(operations.part, &operations.values[name]);
+    assert_eq!(["rerun", "remove", "replace"].map(allows), [true, false, false]);
+}
+
+#[test]
 fn a_users_scenario_keeps_its_inventory_its_settings_and_its_flags() {
     let text = "inventory: \"[kube_control_plane]\\nm\\n[kube_node]\\nw\\nm\\n\"\nvars: {all: {container_manager: crio}}\n\
                 steps: [run: cluster.yml -b -u me --limit w]\n";
