@@ -27,8 +27,14 @@ despite_changes find / -xdev \( -path /opt/respray -o -type s \) -prune -o -fpri
 sort -z /run/respray/all | comm -z -13 - /usr/share/respray-files >/var/lib/respray/deleted
 date +%s >/var/lib/respray/saved-at
 
-# etcd reserves 128 MB for its log, which the file system does not report as holes.
-whole=(--sparse --hole-detection=raw --xattrs --xattrs-include='*')
+# etcd reserves 64 MB for each file of its log, and tar looks for holes only in a file that has some.
+while IFS= read -r -d '' log; do
+    [ -f "$log" ] || continue
+    cp --archive --sparse=always -- "$log" /run/respray/log
+    cp --archive --sparse=always -- /run/respray/log "$log"
+done < <(grep -zE '/member/wal/[^/]+$' /run/respray/changed)
+
+whole=(--sparse --xattrs --xattrs-include='*')
 # Mount points belong to Docker or the kernel.
 findmnt --raw --noheadings --output TARGET >/run/respray/mounts
 {

@@ -14,6 +14,7 @@ pub fn all() -> Vec<Test> {
         it_holds_every_change_and_a_week_does_not_age_it,
         it_holds_attributes_replaced_folders_and_changes_to_the_tree,
         files_may_vanish_while_it_is_saved,
+        the_room_that_etcd_reserves_is_not_stored,
         its_key_is_what_setup_sees,
         its_key_covers_a_group_that_setup_fills,
         another_tree_uses_it_only_where_setup_saw_no_difference,
@@ -100,6 +101,30 @@ steps:
 "#
     ));
     bench.run("").gives(0, "success", "saving a checkpoint");
+}
+
+fn the_room_that_etcd_reserves_is_not_stored() {
+    let bench = Bench::new(&format!(
+        r#"{ONE}
+setup:
+  - host: a
+    shell: |
+      mkdir -p /srv/member/wal; cd /srv/member/wal
+      for log in read.wal 0.wal; do echo entry >$log; fallocate -l 64000000 $log; done
+      chown ansible 0.wal; touch -d @1000 0.wal; sha256sum read.wal >/srv/sum
+  - run: mark.yml
+steps:
+  - host: a
+    shell: |
+      cd /srv/member/wal; sha256sum -c /srv/sum; cmp read.wal 0.wal
+      test $(stat -c %U%Y 0.wal) = ansible1000
+"#
+    ));
+    bench.run("").succeeds();
+    let checkpoint = bench.path("cache/checkpoints").read_dir().unwrap().next().unwrap().unwrap();
+    let parts = checkpoint.path().read_dir().unwrap();
+    let bytes: u64 = parts.map(|part| part.unwrap().metadata().unwrap().len()).sum();
+    assert!(bytes < 8 << 20, "{bytes}");
 }
 
 fn its_key_is_what_setup_sees() {
