@@ -29,6 +29,7 @@ from respray_lab.node.session import agent
 
 CHECKED = (12, 14, 15, 16, 17, 18, 19, 20)
 PYTHON = "/usr/bin/python3"
+PACKAGES = Path(sysconfig.get_path("purelib"))
 TIMEOUT = 15
 # Python or the loader reads these as it starts, which for the agent is long ago.
 READ_AT_START = re.compile(r"PYTHON|LANG|LC_|LD_|HOME=|TZ=")
@@ -48,13 +49,12 @@ unwatched: set[str] = set()
 
 def bytecode(sources: set[str]) -> dict[str, bytes]:
     """The toolchain's own. As PEP 552 has it, a node uses each only for the very same source."""
-    packages, checked = Path(sysconfig.get_path("purelib")), (0b11).to_bytes(4, "little")
-    found = {}
+    checked, found = (0b11).to_bytes(4, "little"), {}
     for source in sources:
         compiled = cache_from_source(source)
         with contextlib.suppress(FileNotFoundError):
-            header = MAGIC_NUMBER + checked + source_hash((packages / source).read_bytes())
-            found[compiled] = header + (packages / compiled).read_bytes()[len(header) :]
+            header = MAGIC_NUMBER + checked + source_hash((PACKAGES / source).read_bytes())
+            found[compiled] = header + (PACKAGES / compiled).read_bytes()[len(header) :]
     return found
 
 
