@@ -112,6 +112,9 @@ pub(super) enum Command {
     Bench {
         #[command(flatten)]
         subject: Subject,
+        /// Run the three trials so many times, and show the median of each
+        #[arg(long, default_value = "1", value_name = "N")]
+        rounds: NonZeroUsize,
         /// Also time the repeated trial without each speed-up in turn
         #[arg(long)]
         each: bool,

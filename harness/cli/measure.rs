@@ -1,5 +1,6 @@
 //! `respray compare`, `compare-tiers` and `bench`: one trial, run in several ways.
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -139,39 +140,59 @@ pub(super) async fn compare_tiers(
     Ok(if verdicts[0] == verdicts[1] && percent >= AGREEMENT { exit::OK } else { exit::MISMATCH })
 }
 
+/// Whichever trial comes first builds the images and the toolchain for all.
+fn seconds(saved: &Saved) -> f64 {
+    saved.record.seconds - saved.details.seconds["build"]
+}
+
+/// Of an even number of trials, this is the slower of the two in the middle.
+fn median(trials: &[Saved]) -> &Saved {
+    let mut sorted = Vec::from_iter(trials);
+    sorted.sort_by(|one, other| seconds(one).total_cmp(&seconds(other)));
+    sorted[sorted.len() / 2]
+}
+
+fn row(title: &str, trials: &[Saved], stock: &[Saved]) -> String {
+    let middle = median(trials);
+    let parts = middle.details.seconds.iter().filter(|(on, _)| *on != "build");
+    let parts = Vec::from_iter(parts.map(|(on, seconds)| format!("{on} {seconds:.0}")));
+    let all = Vec::from_iter(trials.iter().map(|saved| format!("{:.0}", seconds(saved))));
+    let all = if all.len() > 1 { format!(" ({})", all.join(", ")) } else { String::new() };
+    let (own, ratio) = (seconds(middle), seconds(median(stock)) / seconds(middle));
+    format!("| {title} | {own:.0}{all} | {ratio:.1}× | {} |", parts.join(", "))
+}
+
 pub(super) async fn bench(
     context: &Context,
     args: args::Subject,
+    rounds: NonZeroUsize,
     each: bool,
     mitogen: bool,
 ) -> Result<u8> {
     let subject = Subject::new(context, &args).await?;
-    let fast = subject.run("cold", cold(false)).await?;
-    let repeated = subject.run("repeated", Options::default()).await?;
-    let stock = subject.run("stock", cold(true)).await?;
-    let same = subject.compare(&fast, &stock)?;
+    let (mut fast, mut repeated, mut stock, mut same) = (vec![], vec![], vec![], true);
+    // The kinds take turns, so that a change in the machine's load meets each of them.
+    for round in 0..rounds.get() {
+        fast.push(subject.run("cold", cold(false)).await?);
+        repeated.push(subject.run("repeated", Options::default()).await?);
+        stock.push(subject.run("stock", cold(true)).await?);
+        same &= subject.compare(&fast[round], &stock[round])?;
+    }
 
-    // Whichever trial comes first builds the images and the toolchain for all.
-    let seconds = |saved: &Saved| saved.record.seconds - saved.details.seconds["build"];
-    let row = |title: &str, saved: &Saved| {
-        let parts = saved.details.seconds.iter().filter(|(on, _)| *on != "build");
-        let parts: Vec<_> = parts.map(|(on, seconds)| format!("{on} {seconds:.0}")).collect();
-        let (own, ratio) = (seconds(saved), seconds(&stock) / seconds(saved));
-        context.meter.out(&format!("| {title} | {own:.0} | {ratio:.1}× | {} |", parts.join(", ")));
-    };
+    let show = |title: &str, trials: &[Saved]| context.meter.out(&row(title, trials, &stock));
     context.meter.out("| trial | seconds | against stock | of which |\n| --- | --- | --- | --- |");
-    row("--stock --fresh", &stock);
-    row("--fresh", &fast);
-    row("repeated", &repeated);
-    let versions = repeated.details.steps.iter().rev().find_map(|step| step.versions.clone());
+    show("--stock --fresh", &stock);
+    show("--fresh", &fast);
+    show("repeated", &repeated);
+    let versions = repeated[0].details.steps.iter().rev().find_map(|step| step.versions.clone());
     for name in versions.unwrap_or_default().speedups.into_iter().filter(|_| each) {
         let title = format!("repeated, without {name}");
         let options = Options { speedups_off: vec![name], ..Options::default() };
-        row(&title, &subject.run(&title, options).await?);
+        show(&title, &[subject.run(&title, options).await?]);
     }
     if mitogen {
         let saved = subject.run("Mitogen", Options { mitogen, ..cold(true) }).await?;
-        row(&format!("stock with Mitogen ({})", saved.record.verdict()), &saved);
+        show(&format!("stock with Mitogen ({})", saved.record.verdict()), &[saved]);
     }
     Ok(if same { exit::OK } else { exit::MISMATCH })
 }

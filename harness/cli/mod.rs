@@ -141,8 +141,8 @@ fn execute(cli: Cli) -> Result<u8> {
             Command::CompareTiers { subject, versions, against } => {
                 measure::compare_tiers(&context, subject, versions.conditions(), against).await
             }
-            Command::Bench { subject, each, mitogen } => {
-                measure::bench(&context, subject, each, mitogen).await
+            Command::Bench { subject, rounds, each, mitogen } => {
+                measure::bench(&context, subject, rounds, each, mitogen).await
             }
             Command::Doctor { nodes } => doctor::doctor(&context, nodes.into()).await,
             Command::New(args) => drafting::new(&context, args).await,

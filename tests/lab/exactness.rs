@@ -23,6 +23,7 @@ pub fn all() -> Vec<Test> {
         .into_iter()
         .chain(tests![
             a_file_that_differs_is_named_and_a_key_is_not,
+            a_bench_gives_the_median_of_its_rounds,
             a_poll_comes_as_soon_as_its_job_has_ended,
             slow_on_another_version_the_speed_ups_stay_off
         ])
@@ -43,6 +44,20 @@ fn a_file_that_differs_is_named_and_a_key_is_not() {
     let steps = format!("steps:\n  - {{shell: {script}, host: a}}\n  - run: mark.yml\n");
     let ran = Bench::new(&format!("{ONE}{steps}")).respray("compare s.yml --ref v1");
     assert_eq!(ran.ends(1, "differs: a:/etc/number: fast: ").said.matches("differs").count(), 1);
+}
+
+fn a_bench_gives_the_median_of_its_rounds() {
+    let bench = Bench::new(&format!("{ONE}steps: [run: mark.yml]\n"));
+    let ran = bench.respray("bench s.yml --ref v1 --rounds 3");
+    assert_eq!(ran.ends(0, "| repeated |").said.matches("failure text and recap").count(), 3);
+    for title in ["| --stock --fresh |", "| --fresh |", "| repeated |"] {
+        let row = ran.said.lines().find_map(|line| line.strip_prefix(title)).unwrap();
+        let numbers = row.split('|').next().unwrap().split([' ', '(', ',', ')']);
+        let mut seconds: Vec<u32> = numbers.filter_map(|word| word.parse().ok()).collect();
+        let median = seconds.remove(0);
+        seconds.sort();
+        assert_eq!((seconds.len(), seconds[1]), (3, median), "{row}");
+    }
 }
 
 fn a_poll_comes_as_soon_as_its_job_has_ended() {
