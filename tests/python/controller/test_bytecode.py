@@ -3,7 +3,6 @@
 import py_compile
 import subprocess
 import sys
-import sysconfig
 
 import pytest
 
@@ -18,7 +17,7 @@ def test_a_node_uses_it_only_for_the_same_source(tmp_path, monkeypatch, value, c
     (toolchain / "shared.py").write_text("VALUE = 1\n")
     (node / "shared.py").write_text(f"VALUE = {value}\n")
     py_compile.compile(toolchain / "shared.py")
-    monkeypatch.setattr(sysconfig, "get_path", lambda _: toolchain)
+    monkeypatch.setattr(sessions, "PACKAGES", toolchain)
 
     [(name, sent)] = sessions.bytecode({"shared.py", "only_in_kubespray.py"}).items()
     (node / name).write_bytes(sent)
