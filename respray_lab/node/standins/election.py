@@ -33,25 +33,22 @@ def hurried(args: list[str]) -> list[str]:
     return [*own, *args]
 
 
-def release_lease(name: str, args: list[str]) -> bool:
-    """This node's last holder is known to be dead, so its successor need not wait 15 s for it.
+def leader(name: str, args: list[str], since: str) -> str:
+    """The node that has renewed the lease since this node's program started, if any has.
 
-    Returns whether the lease is now free or this node's.
+    This node's earlier holder is known to be dead, so its lease is freed 15 s before it runs out.
     """
     from respray_lab.node.standins.api import SYSTEM, Api, place
 
-    born = datetime.datetime.now(datetime.timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    api = Api.of(flags(args).get("--kubeconfig", ""))
     path = place("coordination.k8s.io/v1", "Lease", name, SYSTEM)
-    for _ in range(300):
-        with contextlib.suppress(Refusal):
-            api = Api.of(flags(args).get("--kubeconfig", ""))
-            lease = api.find(path) or {"spec": {}}
-            holder = lease["spec"].get("holderIdentity", "").rpartition("_")[0]
-            if holder == socket.gethostname() and lease["spec"]["renewTime"] < born:
-                api.ask("PUT", path, {**lease, "spec": {**lease["spec"], "holderIdentity": ""}})
-            return holder in ("", socket.gethostname())
-        time.sleep(0.2)
-    return False
+    lease = api.find(path) or {"spec": {}}
+    holder: str = lease["spec"].get("holderIdentity", "").rpartition("_")[0]
+    if lease["spec"].get("renewTime", "") >= since:
+        return holder
+    if holder == socket.gethostname():
+        api.ask("PUT", path, {**lease, "spec": {**lease["spec"], "holderIdentity": ""}})
+    return ""
 
 
 def attend(name: str, args: list[str], container: dict[str, Any]) -> None:
@@ -61,11 +58,22 @@ def attend(name: str, args: list[str], container: dict[str, Any]) -> None:
     """
     from respray_lab.node.standins.probe import probe
 
-    if not release_lease(name, args) or name != MANAGER:
+    born = datetime.datetime.now(datetime.timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    for _ in range(300):
+        with contextlib.suppress(Refusal):
+            leader(name, args, born)
+            break
+        time.sleep(0.2)
+    else:
+        return
+    if name != MANAGER:
         return
     with open(TAKING_OVER, "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         # From 1.23, each controller adds a check once all have started.
         deadline = time.monotonic() + 5
         while probe(container, "?verbose")[1].count("[+]") < 5 and time.monotonic() < deadline:
+            with contextlib.suppress(Refusal):
+                if leader(name, args, born) not in ("", socket.gethostname()):
+                    return
             time.sleep(0.1)

@@ -1,6 +1,7 @@
 """How a controller manager takes over."""
 
 import fcntl
+import socket
 
 import pytest
 
@@ -22,9 +23,22 @@ def test_a_period_that_the_program_would_refuse_is_kept(given, period):
     assert election.flags(election.hurried(given)).get("--leader-elect-retry-period") == period
 
 
-@pytest.mark.parametrize(("leads", "asked"), [(True, [True, True]), (False, [])])
-def test_a_leader_is_starting_until_its_controllers_have(monkeypatch, tmp_path, leads, asked):
-    lock, locked = tmp_path / "lock", []
+HERE, BEFORE, SINCE = socket.gethostname(), "2000", "9999"
+
+
+@pytest.mark.parametrize(
+    ("leases", "probes", "freed"),
+    [
+        pytest.param([(HERE, BEFORE), ("", BEFORE), (HERE, SINCE)], 4, 1, id="takes over"),
+        pytest.param([(HERE, BEFORE), ("other", SINCE)], 1, 1, id="loses the race"),
+        pytest.param([("other", BEFORE), ("", BEFORE), (HERE, SINCE)], 4, 0, id="wins the race"),
+        pytest.param([("other", BEFORE)] * 2 + [("other", SINCE)], 2, 0, id="stands by"),
+    ],
+)
+def test_a_node_is_starting_until_its_controllers_have_or_another_leads(
+    monkeypatch, tmp_path, leases, probes, freed
+):
+    lock, locked, written = tmp_path / "lock", [], []
 
     def probe(container, query):
         with open(lock) as file:
@@ -33,10 +47,18 @@ def test_a_leader_is_starting_until_its_controllers_have(monkeypatch, tmp_path, 
                 locked.append(False)
             except BlockingIOError:
                 locked.append(True)
-        return True, "[+]leaderElection ok\n" + "[+]a-controller ok\n" * 30 * (len(locked) - 1)
+        return True, "[+]leaderElection ok\n" + "[+]a-controller ok\n" * 30 * (len(locked) == 4)
+
+    class Server:
+        def find(self, path):
+            node, renewed = leases[min(len(locked), len(leases) - 1)]
+            return {"spec": {"holderIdentity": node and f"{node}_1", "renewTime": renewed}}
+
+        def ask(self, method, path, lease):
+            written.append(lease["spec"]["holderIdentity"])
 
     monkeypatch.setattr(election, "TAKING_OVER", lock)
-    monkeypatch.setattr(election, "release_lease", lambda name, args: leads)
+    monkeypatch.setattr("respray_lab.node.standins.api.Api.of", lambda _: Server())
     monkeypatch.setattr("respray_lab.node.standins.probe.probe", probe)
     election.attend(election.MANAGER, [], {})
-    assert locked == asked
+    assert (locked, written) == ([True] * probes, [""] * freed)
