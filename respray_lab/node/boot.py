@@ -81,10 +81,11 @@ def prepare_for_programs() -> None:
     # Any user may run a program, and so leave a note of it.
     Path(RAN).mkdir(exist_ok=True)
     Path(RAN).chmod(0o777)
-    unit = Path("/run/systemd/system/etcd.service.d/respray.conf")
-    unit.parent.mkdir(parents=True)
     stop = "/opt/respray/node/standins/stop-etcd.sh"
-    unit.write_text(f"[Service]\nExecStop={stop}\nSuccessExitStatus=SIGKILL\n")
+    for name in ("etcd", "etcd-events"):
+        unit = Path(f"/run/systemd/system/{name}.service.d/respray.conf")
+        unit.parent.mkdir(parents=True)
+        unit.write_text(f"[Service]\nExecStop={stop}\nSuccessExitStatus=SIGKILL\n")
 
 
 def main() -> None:
