@@ -16,6 +16,7 @@ import os
 import re
 import runpy
 import select
+import selectors
 import shutil
 import site
 import sys
@@ -177,6 +178,17 @@ def end_as_python_does() -> None:
     gc.collect()
 
 
+def skip_waits_for_nothing(kind: Any) -> None:
+    """If a program ends between two polls, Ansible waits 1 s for pipes that it has closed."""
+    wait = kind.select
+
+    def shorter_wait(self: Any, timeout: float | None = None) -> Any:
+        is_over = not self.get_map() and sys._getframe(1).f_code.co_name == "run_command"
+        return wait(self, 0 if is_over else timeout)
+
+    kind.select = shorter_wait
+
+
 def start_module(name: str, wrapper: bytes, library: str) -> None:
     parameters = value(wrapper, b"params").encode()
     if NEWER in wrapper:
@@ -270,6 +282,8 @@ def answer(request: dict[str, Any], files_read: FilesRead) -> Any:
 
 def main() -> None:
     gc.disable()
+    for kind in (selectors.PollSelector, selectors.EpollSelector):
+        skip_waits_for_nothing(kind)
     # A child reports its imports on descriptor 3, so no pipe may get that number.
     os.open(os.devnull, os.O_RDONLY)
     # It is run and not imported, so that Ansible's modules do not find it in sys.modules.
