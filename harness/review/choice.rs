@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::coverage::{Coverage, Ran};
-use super::recipe::Recipe;
+use super::recipe::{CLUSTER, Recipe};
 use super::sites::Site;
 use super::targets::Target;
 use super::variations::{self, Variation};
@@ -369,6 +369,17 @@ impl<'a> Chooser<'a> {
             Some([]) if attempts == 0 => "no playbook leads to it".into(),
             _ if attempts == 0 => "no trial was run for it".into(),
             _ => "the trials that were meant for it did not come to it".into(),
+        })
+    }
+
+    /// Whether the change is to tasks and templates that only other playbooks than `cluster.yml` reach.
+    ///
+    /// A variable has more readers than its routes show.
+    pub fn spares_the_build(&self) -> bool {
+        self.targets.iter().zip(&self.routes).all(|(target, routes)| {
+            (Outline::has_entries(&target.path) || target.path.contains("/templates/"))
+                && !routes.is_empty()
+                && routes.iter().all(|route| route.playbook != CLUSTER)
         })
     }
 

@@ -6,6 +6,7 @@ use super::choice::{Candidate, Chooser};
 use super::coverage::{Coverage, Ran};
 use super::judge::{self, Side, Verdict};
 use super::patience::Patience;
+use super::recipe::CLUSTER;
 use super::targets::{Finder, Inert};
 use super::{Pair, Request, Review, Watcher};
 use crate::error::{Error, Result};
@@ -110,11 +111,22 @@ fn conclude(request: &Request, chooser: &Chooser, inert: Vec<Inert>, pairs: Vec<
 }
 
 /// Moves to `steps` what `setup` runs at the tested commit, so that it is judged and recorded too.
-fn all_under_test(mut definition: Definition) -> Definition {
+///
+/// A build that the change spares goes in `setup`, where commits may share its checkpoint. The
+/// checkpoint's key decides whether they do.
+fn all_under_test(candidate: &Candidate, spares_the_build: bool) -> Definition {
+    let mut definition = candidate.definition.clone();
+    // A restore is a reboot, which an author who wrote no `setup` has not asked for.
+    let may_reboot = candidate.recipe.is_some() || !definition.setup.is_empty();
     let is_foreign = |step: &Step| matches!(step, Step::Run(run) if run.reference.is_some());
     let kept = definition.setup.iter().rposition(is_foreign).map_or(0, |last| last + 1);
     let moved = definition.setup.split_off(kept);
     definition.steps.splice(..0, moved);
+    let is_build = matches!(&definition.steps[..], [Step::Run(first), _, ..]
+        if kept == 0 && first.command.split_whitespace().next() == Some(CLUSTER));
+    if spares_the_build && may_reboot && is_build {
+        definition.setup.push(definition.steps.remove(0));
+    }
     // The two commits are compared with each other, and not with what the scenario knows.
     (definition.errors, definition.expect) = Default::default();
     definition
@@ -136,7 +148,8 @@ impl Driver<'_> {
                     None => break,
                 },
             };
-            let definition = self.pin_previous(all_under_test(candidate.definition)).await?;
+            let definition = all_under_test(&candidate, chooser.spares_the_build());
+            let definition = self.pin_previous(definition).await?;
             let mut pair = self.compare(&definition).await?;
             pair.is_variation = chooser.is_varying();
             if pair.verdict == Verdict::Regression {

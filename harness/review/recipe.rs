@@ -6,7 +6,7 @@ use crate::playbooks::Demands;
 use crate::scenario::definition::{Inventory, Run, Step};
 use crate::scenario::{Definition, Install};
 
-const CLUSTER: &str = "cluster.yml";
+pub(super) const CLUSTER: &str = "cluster.yml";
 const SCALE: &str = "scale.yml";
 const UPGRADE: &str = "upgrade-cluster.yml";
 const RECOVER: &str = "recover-control-plane.yml";

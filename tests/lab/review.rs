@@ -14,6 +14,7 @@ pub fn all() -> Vec<Test> {
     tests![
         a_guarded_change_is_turned_on_and_its_regression_is_saved_as_a_scenario,
         what_did_not_run_is_named_and_the_clusters_are_compared,
+        the_commits_share_a_cluster_whose_build_the_change_spares,
         a_change_to_docs_alone_starts_no_lab,
         a_host_outside_the_limit_comes_first_and_no_secret_is_shown,
     ]
@@ -56,6 +57,32 @@ fn what_did_not_run_is_named_and_the_clusters_are_compared() {
     ran.ends(3, "with uncommitted edits");
     let said = &bench.respray("changes").ends(0, "-port 80\n      +port 81\n").said.clone();
     assert_eq!(said.matches(": changed").count(), 2, "one file on each host:\n{said}");
+}
+
+fn the_commits_share_a_cluster_whose_build_the_change_spares() {
+    const RESET: &str = "repo/roles/reset/tasks/main.yml";
+    let bench = bench();
+    bench.write("repo/reset.yml", "- {hosts: kube_node, gather_facts: false, roles: [reset]}\n");
+    bench.write(RESET, "- {name: Wipe, command: 'true'}\n");
+    bench.commit("reset");
+    bench.write(RESET, "- {name: Wipe, command: 'false'}\n");
+    let regression = || {
+        let ran = bench.respray("review --worktree --base reset --json --jobs 1");
+        ran.ends(1, "REGRESSION").json.last().unwrap()["regressions"][0].clone()
+    };
+    let found = regression();
+    assert_eq!(found["failure"]["task"], "reset : Wipe");
+    assert_eq!(
+        [&found["with_change"]["checkpoint"], &found["at_base"]["checkpoint"]],
+        [false, true]
+    );
+    let file = found["file"].as_str().unwrap();
+    bench.respray(&format!("run '{file}' --worktree --expect regression")).ends(0, "known-error");
+
+    bench.write(TASKS, "- {name: Greet, command: 'false'}\n");
+    let found = regression();
+    assert_eq!(found["failure"]["task"], "app : Greet");
+    assert_eq!(found["at_base"]["checkpoint"], false);
 }
 
 fn a_change_to_docs_alone_starts_no_lab() {
